@@ -1,0 +1,1 @@
+"""Values, errors and the filter language. Nothing here does I/O."""

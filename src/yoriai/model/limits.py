@@ -1,0 +1,14 @@
+"""Limits on input. They sit far above real use, and turn a runaway call into a quick refusal."""
+
+TEXT_CHARS = 1_000_000
+QUERY_CHARS = 20_000
+NAME_CHARS = 512
+TITLE_CHARS = 4_000
+METADATA_BYTES = 262_144
+NESTING = 32
+FILTER_CONDITIONS = 256
+FILTER_VALUES = 10_000
+SOURCES = 1_000
+RESULTS = 1_000
+DIMENSIONS = 8_192
+SECONDS = 200 * 366 * 86_400
