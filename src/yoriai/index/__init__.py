@@ -1,0 +1,1 @@
+"""Disposable in-process indexes that follow the ledger's change feed."""

@@ -1,0 +1,125 @@
+"""Everything that is indexed about one tenant. A row is one version of one memory."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from yoriai.index.arrays import Array, Codes, Growing
+from yoriai.index.block import NEVER, Block
+from yoriai.index.columns import Column, time_mask
+from yoriai.index.keywords import KeywordIndex
+from yoriai.index.threads import Threads
+from yoriai.index.vectors import VectorIndex
+from yoriai.ledger import memories
+from yoriai.ledger.records import Record
+from yoriai.ledger.tenant import Space, View
+from yoriai.model import clock
+from yoriai.model.filters import MISSING, Condition, Filter, field_value
+
+_COLUMNS_KEPT = 64
+_READ_AT_ONCE = 8_192
+
+
+class Catalog:
+    def __init__(self, space: Space | None) -> None:
+        self.space = space
+        self.dimensions = space.dimensions if space else 1
+        self.seqs = Growing(np.int64)
+        self.origins = Growing(np.int64)
+        self.times = Growing(np.int64)
+        self.speaker_codes = Codes()
+        self.speakers = Growing(np.int32)
+        self.keywords = KeywordIndex()
+        self.vectors = VectorIndex(self.dimensions)
+        self.threads = Threads()
+        self.alive = Growing(bool)
+        self.dropped = 0
+        self.unembedded = 0
+
+        self._labels = Codes()
+        self._kinds = Growing(np.int32)
+        self._readers = Growing(np.int32)
+        self._expiries = Growing(np.int64)
+        # Most rows are open to every search. Only the rest are judged one by one.
+        self._open = Growing(bool)
+        self._guarded = Growing(np.intp)
+        self._columns: dict[str, Column] = {}
+
+    def __len__(self) -> int:
+        return len(self.seqs)
+
+    def append(self, block: Block) -> None:
+        rows, start = block.rows, len(self)
+        if not len(rows):
+            return
+        self.seqs.extend(rows["seq"])
+        self.origins.extend(rows["origin"])
+        self.times.extend(rows["time"])
+        self.speakers.extend(self.speaker_codes.of(block.speakers))
+        self.keywords.append(block.vocabulary, block.ends, block.postings, rows["length"])
+        self.vectors.append(rows["vectors"], block.codes, block.scales)
+        self.threads.append(block.threads, self.times.values, self.origins.values)
+        self.alive.extend(np.ones(len(rows), bool))
+        self.unembedded += len(rows) - int(np.count_nonzero(rows["vectors"]))
+
+        self._kinds.extend(self._labels.of(block.kinds))
+        self._readers.extend(self._labels.of(block.readers))
+        self._expiries.extend(rows["expires_at"])
+        is_open = (self._kinds.values[start:] == self._labels["memory"]) & (self._readers.values[start:] == 0)
+        is_open &= rows["expires_at"] == NEVER
+        self._open.extend(is_open)
+        self._guarded.extend((~is_open).nonzero()[0] + start)
+
+    def rows_of(self, seqs: Sequence[int] | Array) -> Array:
+        """The live rows with these seqs. Any that the index lacks are left out."""
+        if not len(self):
+            return np.empty(0, np.intp)
+        rows = np.minimum(self.seqs.values.searchsorted(seqs), len(self) - 1)
+        return rows[(self.seqs.values[rows] == seqs) & self.alive.values[rows]]  # type: ignore[no-any-return]
+
+    def drop(self, seqs: Sequence[int]) -> None:
+        rows = np.unique(self.rows_of(seqs))
+        self.alive.values[rows] = self._open.values[rows] = False
+        self.dropped += len(rows)
+        self.unembedded -= int(np.count_nonzero(self.vectors.counts.values[rows] == 0))
+        for row in rows.tolist():
+            self.threads.drop(row)
+
+    def visible(self, agent: str | None, kinds: Sequence[str]) -> Array:
+        """A new mask of the rows that a search may propose. The ledger still has the last word."""
+        mask = self._open.values.copy() if "memory" in kinds else np.zeros(len(self), bool)
+        if len(rows := self._guarded.values):
+            readers = self._readers.values[rows]
+            wanted = np.zeros(len(self._labels), bool)
+            wanted[[self._labels[kind] for kind in kinds if kind in self._labels]] = True
+            mask[rows] = (
+                self.alive.values[rows]
+                & wanted[self._kinds.values[rows]]
+                & ((readers == 0) | (readers == self._labels.get(agent or "", 0)))
+                & (self._expiries.values[rows] > clock.now())
+            )
+        return mask
+
+    def matching(self, view: View, filter: Filter) -> Array:
+        self._fill_columns(view, {condition.key for condition in filter.conditions()} - {"time"})
+
+        def mask(condition: Condition) -> Array:
+            if condition.key == "time":
+                return time_mask(self.times.values, condition)
+            return self._columns[condition.key].mask(condition)
+
+        return filter.evaluate(mask)  # type: ignore[no-any-return]
+
+    def _fill_columns(self, view: View, keys: set[str]) -> None:
+        """A field is read from the ledger the first time that a filter names it, then kept up."""
+        if len(self._columns.keys() | keys) > _COLUMNS_KEPT:
+            self._columns = {key: column for key, column in self._columns.items() if key in keys}
+        columns = {key: self._columns.get(key) or self._columns.setdefault(key, Column()) for key in keys}
+        filled = min((len(column.codes) for column in columns.values()), default=len(self))
+        for start in range(filled, len(self), _READ_AT_ONCE):
+            seqs = self.seqs.values[start : start + _READ_AT_ONCE].tolist()
+            records: list[Record] = memories.current_between(view, seqs[0] - 1, seqs[-1])
+            entries = {record.seq: record.entry() for record in records}
+            for key, column in columns.items():
+                lacking = seqs[len(column.codes) - start :]
+                column.extend(field_value(entries[seq], key) if seq in entries else MISSING for seq in lacking)

@@ -1,0 +1,68 @@
+"""An inverted index, scored with BM25."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from yoriai.index.arrays import Array, Growing
+
+COUNT_BITS = 4
+"""A posting is one uint32: the row, then this many bits for the term's count in it."""
+
+_K1 = 1.0
+_B = 0.5
+
+
+class Matches(NamedTuple):
+    """Where a list of terms occurs, among the allowed rows. The first three have an item a posting."""
+
+    rows: Array
+    terms: Array
+    weights: Array
+    frequencies: Array
+    """For each term, the number of allowed rows that have it."""
+    rarities: Array
+    """For each term, its inverse document frequency."""
+
+
+class KeywordIndex:
+    def __init__(self) -> None:
+        self._postings: defaultdict[str, bytearray] = defaultdict(bytearray)
+        self.lengths = Growing(np.float32)
+        self._total_length = 0
+
+    def append(self, vocabulary: Sequence[str], ends: Array, postings: Array, lengths: Array) -> None:
+        data = (postings + np.uint32(len(self.lengths) << COUNT_BITS)).tobytes()
+        start, all_postings = 0, self._postings
+        for term, end in zip(vocabulary, (ends * 4).tolist(), strict=True):
+            all_postings[term] += data[start:end]
+            start = end
+        self.lengths.extend(lengths)
+        self._total_length += int(lengths.sum())
+
+    def frequency(self, term: str) -> int:
+        """An upper bound on the rows that have this term: it counts dropped and private ones."""
+        return len(self._postings.get(term, b"")) // 4
+
+    def rows(self, term: str) -> Array:
+        postings = np.frombuffer(self._postings.get(term, b""), "<u4")
+        return np.asarray(postings >> COUNT_BITS, np.intp)
+
+    def match(self, terms: Sequence[str], allowed: Array, population: int) -> Matches:
+        """Rarity is measured among the allowed rows, so a score says nothing of the others."""
+        lists = [self._postings.get(term, b"") for term in terms]
+        postings = np.frombuffer(b"".join(lists), "<u4")
+        rows = (postings >> COUNT_BITS).astype(np.intp)
+        numbers = np.repeat(np.arange(len(terms)), [len(own) // 4 for own in lists])
+        if population < len(allowed):
+            kept = allowed[rows].nonzero()[0]
+            postings, rows, numbers = postings[kept], rows[kept], numbers[kept]
+        frequencies = np.diff(numbers.searchsorted(np.arange(len(terms) + 1)))
+        rarities = np.log1p((population - frequencies + 0.5) / (frequencies + 0.5)).astype(np.float32)
+        counts = (postings & (1 << COUNT_BITS) - 1).astype(np.float32)
+        mean_length = max(self._total_length, 1) / max(len(self.lengths), 1)
+        damping = _K1 * (1 - _B) + (_K1 * _B / mean_length) * self.lengths.values[rows]
+        weights = np.repeat(rarities * (_K1 + 1), frequencies) * counts / (counts + damping)
+        return Matches(rows, numbers, weights, frequencies, rarities)

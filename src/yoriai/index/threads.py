@@ -1,0 +1,54 @@
+"""Which memory comes before and after which, within a conversation or a document."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from yoriai.index.arrays import Array, Codes, Growing
+
+NOBODY = -1
+
+
+class Threads:
+    def __init__(self) -> None:
+        self.names = Codes()
+        self.codes = Growing(np.int32)
+        """Each row's thread, or 0 if it stands alone."""
+        self.before = Growing(np.int32)
+        self.after = Growing(np.int32)
+        self._last: dict[int, int] = {}
+
+    def append(self, names: Sequence[str | None], times: Array, origins: Array) -> None:
+        """Link new rows by time, then by order of writing. `times` and `origins` cover every row."""
+        start, codes = len(self.codes), self.names.of(names)
+        self.codes.extend(codes)
+        for links in (self.before, self.after):
+            links.extend(np.full(len(codes), NOBODY))
+        before, after, last = self.before.values.data, self.after.values.data, self._last
+        time_of, origin_of = times.data, origins.data
+        disordered = set()
+        for row, code in enumerate(codes, start):
+            if code:
+                previous = last.get(code, NOBODY)
+                if previous != NOBODY:
+                    if (time_of[row], origin_of[row]) < (time_of[previous], origin_of[previous]):
+                        disordered.add(code)
+                    before[row], after[previous] = previous, row
+                last[code] = row
+        for code in disordered:
+            rows = (self.codes.values == code).nonzero()[0]
+            rows = rows[np.lexsort((origins[rows], times[rows]))]
+            self.before.values[rows] = np.append(NOBODY, rows[:-1])
+            self.after.values[rows] = np.append(rows[1:], NOBODY)
+            last[code] = int(rows[-1])
+
+    def drop(self, row: int) -> None:
+        code, previous, following = (int(column.values[row]) for column in (self.codes, self.before, self.after))
+        if previous != NOBODY:
+            self.after.values[previous] = following
+        if following != NOBODY:
+            self.before.values[following] = previous
+        elif code:
+            self._last[code] = previous
+        self.codes.values[row] = 0
+        self.before.values[row] = self.after.values[row] = NOBODY

@@ -1,0 +1,1 @@
+"""Models: embedders, the reranker and language models."""
