@@ -1,0 +1,58 @@
+"""The memory that a team of AI agents shares. Start with `yoriai.open`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from yoriai.model.entry import Change, MemoryEntry, WriteReport
+from yoriai.model.errors import (
+    BatchError,
+    Conflict,
+    EmbeddingWarning,
+    FormatError,
+    InvalidInput,
+    MissingExtra,
+    ModelError,
+    ModelMismatch,
+    NotFound,
+    StorageError,
+    YoriaiError,
+)
+from yoriai.model.results import Found, Hit
+
+if TYPE_CHECKING:
+    from yoriai.api.manager import MemoryManager
+    from yoriai.api.memory import Memory
+    from yoriai.api.opening import open
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "BatchError",
+    "Change",
+    "Conflict",
+    "EmbeddingWarning",
+    "FormatError",
+    "Found",
+    "Hit",
+    "InvalidInput",
+    "Memory",
+    "MemoryEntry",
+    "MemoryManager",
+    "MissingExtra",
+    "ModelError",
+    "ModelMismatch",
+    "NotFound",
+    "StorageError",
+    "WriteReport",
+    "YoriaiError",
+    "open",
+]
+
+# These need NumPy, which takes longer to import than all the rest.
+_ON_FIRST_USE = {"open": "yoriai.api.opening", "Memory": "yoriai.api.memory", "MemoryManager": "yoriai.api.manager"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_FIRST_USE:
+        raise AttributeError(f"module 'yoriai' has no attribute {name!r}")
+    return getattr(import_module(_ON_FIRST_USE[name]), name)

@@ -1,0 +1,3 @@
+from yoriai.interfaces.cli.main import main
+
+main()

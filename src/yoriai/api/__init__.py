@@ -1,0 +1,1 @@
+"""The public handles, and the table of operations that every interface is derived from."""

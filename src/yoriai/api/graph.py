@@ -1,0 +1,7 @@
+"""Entities, facts and walks."""
+
+from yoriai.api.handle import Handle
+
+
+class Graph(Handle):
+    pass

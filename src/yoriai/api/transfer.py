@@ -1,0 +1,7 @@
+"""Backup, export and import."""
+
+from yoriai.api.handle import Handle
+
+
+class Transfer(Handle):
+    pass

@@ -1,0 +1,1 @@
+"""Storages beyond plain SQL, and the choice of one for a location."""

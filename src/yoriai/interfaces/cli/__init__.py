@@ -1,0 +1,1 @@
+"""The yoriai command."""

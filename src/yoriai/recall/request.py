@@ -1,0 +1,34 @@
+"""One search, as the engine sees it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from yoriai.index.arrays import Array
+from yoriai.ledger.memories import ORDINARY_KINDS
+from yoriai.model.filters import Filter
+
+EFFORTS = ("fast", "normal", "deep")
+
+
+@dataclass(slots=True)
+class Request:
+    text: str
+    limit: int = 10
+    filter: Filter | None = None
+    effort: str = "normal"
+    now: datetime | None = None
+    as_of: datetime | None = None
+    recent: Sequence[str] = ()
+    """The caller's latest turns, oldest first, for resolving pronouns."""
+    vector: Array | None = None
+    """The question's vector. The engine sets it if the caller did not, so later steps can reuse it."""
+    archive: bool = False
+    kinds: Sequence[str] = ORDINARY_KINDS
+    pool: int = 48
+    """How many candidates keywords and vectors each propose."""
+    min_similarity: float | None = None
+    """Candidates further than this from the question are left out."""
+    bridges: bool = True
+    nudges: Mapping[str, float] = field(default_factory=dict)
+    """What feedback says of memories, by id, from -1 to 1. Raised ones always become candidates."""

@@ -1,0 +1,1 @@
+"""A ledger, its indexes and its embedder, joined into one tenant's workspace."""
