@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from yoriai.api.handle import Handle
+from yoriai.api.provided import Provided
 from yoriai.model.results import Found
 from yoriai.recall.request import Request
 
@@ -13,7 +13,7 @@ class Inquiry:
         return retrieve(request)
 
 
-class Logged(Handle):
+class Logged(Provided):
     @contextmanager
     def _inquiry(self, kind: str, text: object) -> Iterator[Inquiry]:
         """Spans one `search`, `context` or `ask`, from before its arguments are checked."""
