@@ -25,6 +25,13 @@ class Table:
     """Rows are small, so SQLite keeps them inside the key's tree."""
     disposable: bool = False
     """The rows can be rebuilt from other tables, so copies and exports leave them out."""
+    exported: bool = True
+    """False when the rows mean something only to this store, as tokens and cursors do. Backups still hold them."""
+    belongs_to: dict[str, str] = field(default_factory=dict)
+    """Columns that hold the `id` of another table's row, with that table's name.
+
+    A row is as private as the rows that it belongs to, and is erased with a memory that it belongs to.
+    """
 
     @property
     def insert(self) -> str:
