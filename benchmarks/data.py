@@ -72,7 +72,7 @@ def read_published_locomo(path):
         for session in (key for key in chat if re.fullmatch(r"session_\d+", key)):
             time = datetime.strptime(chat[f"{session}_date_time"], "%I:%M %p on %d %B, %Y").isoformat()
             for turn in chat[session]:
-                photo = f" [shares a photo: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
+                photo = f" [photo: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
                 ids.add(id := f"{scope}/{turn['dia_id']}")
                 said = {"content": turn["text"] + photo, "speaker": turn["speaker"], "session": session, "time": time}
                 memories.append({"id": id, "scope": scope, **said})
@@ -81,9 +81,7 @@ def read_published_locomo(path):
             turns = re.findall(r"D:?(\d+):(\d+)", " ".join(asked["evidence"]))
             evidence = sorted(ids & {f"{scope}/D{int(session)}:{int(turn)}" for session, turn in turns})
             category = LOCOMO_CATEGORIES[asked["category"]]
-            questions.append(
-                {"scope": scope, "question": asked["question"], "evidence": evidence, "category": category}
-            )
+            questions.append({**asked, "scope": scope, "evidence": evidence, "category": category})
     return memories, questions
 
 

@@ -48,6 +48,11 @@ class Codes(dict[Hashable, int]):
         return list(map(self.__getitem__, labels))
 
 
+def bytes_held(*owners: object) -> int:
+    """The size of these objects' growing arrays."""
+    return sum(part.values.nbytes for owner in owners for part in vars(owner).values() if isinstance(part, Growing))
+
+
 def top(scores: Array, count: int) -> Array:
     """The positions of the highest scores, in no particular order."""
     if len(scores) <= count:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from yoriai.index.arrays import Array, Codes, Growing
+from yoriai.index.arrays import Array, Codes, Growing, bytes_held
 from yoriai.index.block import NEVER, Block
 from yoriai.index.columns import Column, time_mask
 from yoriai.index.keywords import KeywordIndex
@@ -47,6 +47,12 @@ class Catalog:
 
     def __len__(self) -> int:
         return len(self.seqs)
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory in use."""
+        columns = sum(column.nbytes for column in list(self._columns.values()))
+        return bytes_held(self, self.keywords, self.vectors, self.threads) + self.keywords.nbytes + columns
 
     def append(self, block: Block) -> None:
         rows, start = block.rows, len(self)

@@ -9,6 +9,7 @@ from yoriai.index.arrays import Array, Growing
 from yoriai.model.filters import ORDERINGS, Condition, identity, ordinal
 
 _REMEMBERED = 64
+_BYTES_A_VALUE = 150
 
 
 class Column:
@@ -19,6 +20,10 @@ class Column:
         self._values: list[Any] = []
         self._code_of: dict[Hashable, int] = {}
         self._derived: dict[Hashable, Growing] = {}
+
+    @property
+    def nbytes(self) -> int:
+        return self.codes.values.nbytes + _BYTES_A_VALUE * len(self._values)
 
     def extend(self, values: Iterable[Any]) -> None:
         codes = []

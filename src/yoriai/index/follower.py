@@ -25,9 +25,9 @@ class Follower:
         self._state = TenantState()
 
     @property
-    def size(self) -> int:
-        """The number of rows held in memory."""
-        return len(self._catalog or ())
+    def nbytes(self) -> int:
+        catalog = self._catalog
+        return catalog.nbytes if catalog else 0
 
     @contextmanager
     def current(self, ledger: Ledger) -> Iterator[Catalog]:

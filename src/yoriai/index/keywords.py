@@ -13,6 +13,7 @@ COUNT_BITS = 4
 
 _K1 = 1.0
 _B = 0.5
+_BYTES_A_TERM = 190  # its text, its bytearray and its place in the dictionary
 
 
 class Matches(NamedTuple):
@@ -32,6 +33,10 @@ class KeywordIndex:
         self._postings: defaultdict[str, bytearray] = defaultdict(bytearray)
         self.lengths = Growing(np.float32)
         self._total_length = 0
+
+    @property
+    def nbytes(self) -> int:
+        return 4 * self._total_length + _BYTES_A_TERM * len(self._postings)
 
     def append(self, vocabulary: Sequence[str], ends: Array, postings: Array, lengths: Array) -> None:
         data = (postings + np.uint32(len(self.lengths) << COUNT_BITS)).tobytes()

@@ -13,7 +13,7 @@ def split(text: str) -> list[str]:
     if len(text) <= _WHOLE and len(text.encode()) <= _WHOLE:
         return [text]
     passages, current, size = [], "", 0
-    for sentence in _sentences(text):
+    for sentence in sentences(text):
         length = len(sentence.encode())
         ends_paragraph = current.endswith(("\n\n", "\r\n\r\n")) and size > _TARGET // 4
         if current and (size + length > _TARGET or ends_paragraph):
@@ -24,7 +24,7 @@ def split(text: str) -> list[str]:
     return [stripped for passage in (*passages, current) if (stripped := passage.strip())]
 
 
-def _sentences(text: str) -> Iterator[str]:
+def sentences(text: str) -> Iterator[str]:
     start = 0
     for end in (*(match.end() for match in _SENTENCE_END.finditer(text)), len(text)):
         while start < end:

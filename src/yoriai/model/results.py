@@ -88,3 +88,24 @@ class Found(Sequence[Hit]):
     def __getitem__(self, position: slice) -> list[Hit]: ...
     def __getitem__(self, position: int | slice) -> Hit | list[Hit]:
         return self.hits[position]
+
+
+@dataclass(slots=True)
+class Context:
+    """A block of text for a prompt."""
+
+    text: str
+    tokens: int
+    used: list[str]
+    """The ids of the memories in it, best first."""
+    shortened: list[str]
+    """Those shown in part. Pass them as `expand`, or `get` them, for the rest."""
+    left_out: list[str]
+    """The hits that did not fit."""
+    confidence: float
+    is_miss: bool
+    query_id: str | None = None
+    notices: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return self.text

@@ -9,6 +9,7 @@ from yoriai.index.vectors import Probe
 from yoriai.ledger import memories
 from yoriai.model.errors import ModelError, StorageError
 from yoriai.model.results import Found, Hit, Why
+from yoriai.recall.hits import admit
 from yoriai.recall.request import Request
 from yoriai.store import spaces
 from yoriai.store.workspace import Workspace
@@ -94,3 +95,14 @@ def search(workspace: Workspace, request: Request) -> Found:
     found.confidence = max((max(hit.why.coverage, hit.why.similarity or 0) for hit in found), default=0.0)
     found.is_miss = found.confidence < 0.4
     return found
+
+
+def latest(workspace: Workspace, request: Request) -> list[Hit]:
+    with workspace.catalog(archive=request.archive) as catalog:
+        allowed = catalog.visible(workspace.agent, request.kinds)
+        if request.filter:
+            allowed &= catalog.matching(workspace.ledger, request.filter)
+        rows = allowed.nonzero()[0]
+        seqs = catalog.seqs.values[rows[np.argsort(catalog.times.values[rows], kind="stable")[::-1][: request.limit]]]
+    records = {record.seq: record for record in memories.readable_by(workspace.ledger, "seq", seqs.tolist())}
+    return [hit for seq in seqs.tolist() if seq in records and (hit := admit(request, records[seq]))]

@@ -24,11 +24,15 @@ class Request:
     vector: Array | None = None
     """The question's vector. The engine sets it if the caller did not, so later steps can reuse it."""
     archive: bool = False
+    sensitive: bool = False
+    """Include facts that are marked sensitive."""
     kinds: Sequence[str] = ORDINARY_KINDS
     pool: int = 48
     """How many candidates keywords and vectors each propose."""
     min_similarity: float | None = None
     """Candidates further than this from the question are left out."""
     bridges: bool = True
+    only: str | None = None
+    """Rank by "keywords" or by "meaning" alone."""
     nudges: Mapping[str, float] = field(default_factory=dict)
     """What feedback says of memories, by id, from -1 to 1. Raised ones always become candidates."""
