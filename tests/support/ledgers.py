@@ -7,7 +7,7 @@ import pytest
 import yoriai
 from yoriai.storage import InMemoryStorage
 
-SHARED = ["sqlite", "postgres"]
+SHARED = ["sqlite", "jsonl", "postgres"]
 
 
 def locate(kind, request):
@@ -15,7 +15,7 @@ def locate(kind, request):
         return request.getfixturevalue("postgres_url")
     if kind == "memory":
         return InMemoryStorage()
-    return str(request.getfixturevalue("tmp_path") / "store" / "team.db")
+    return str(request.getfixturevalue("tmp_path") / "store" / ("team.jsonl" if kind == "jsonl" else "team.db"))
 
 
 @pytest.fixture(params=["memory", *SHARED])

@@ -4,7 +4,6 @@ import os
 import random
 import threading
 import time
-import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ import apsw
 
 from yoriai.ledger import schema
 from yoriai.ledger.database import Connection, Reader, Row, T
+from yoriai.ledger.forking import ForkAware
 from yoriai.model.errors import FormatError, StorageError
 
 _BUSY_SECONDS = 60
@@ -28,7 +28,6 @@ _PRAGMAS = """
     PRAGMA journal_size_limit = 16777216;
 """
 
-_open_files: "weakref.WeakSet[SQLiteDatabase]" = weakref.WeakSet()
 _creating = threading.Lock()
 
 
@@ -54,7 +53,7 @@ class SQLiteConnection:
         return result
 
 
-class SQLiteDatabase:
+class SQLiteDatabase(ForkAware):
     """A store in a file, or in memory when `path` is None."""
 
     dialect = "sqlite"
@@ -72,7 +71,7 @@ class SQLiteDatabase:
             self.close()
             raise
         if path:
-            _open_files.add(self)
+            self.watch_forks()
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         return self._use(lambda connection: connection.rows(sql, parameters))
@@ -108,6 +107,17 @@ class SQLiteDatabase:
         with suppress(IndexError):
             while True:
                 self._idle.pop().raw.close()
+
+    def before_fork(self) -> None:
+        """A connection that crosses a fork can corrupt the file. Both sides reconnect when they need to."""
+        self._writing.acquire()
+        self.release_connections()
+
+    def after_fork_in_parent(self) -> None:
+        self._writing.release()
+
+    def after_fork_in_child(self) -> None:
+        self._writing = threading.RLock()
 
     def _use(self, work: Callable[[SQLiteConnection], T]) -> T:
         if self._closed:
@@ -204,13 +214,3 @@ def _when_free(action: Callable[[], object], seconds: float) -> bool:
         if not wait(attempts):
             return False
         attempts += 1
-
-
-def _release_before_fork() -> None:
-    """A connection that crosses a fork can corrupt the file. Both sides reconnect when they need to."""
-    for database in list(_open_files):
-        database.release_connections()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_release_before_fork)

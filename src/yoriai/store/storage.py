@@ -87,13 +87,32 @@ class SQLStorage(Storage):
         super().__init__(connect(where), embedder)
 
 
-def connect(where: str | os.PathLike[str]) -> Database:
+class FileStorage(Storage):
+    """A readable JSON Lines file, which several processes can share."""
+
+    def __init__(self, path: str | os.PathLike[str], *, embedder: EmbedderLike = "auto") -> None:
+        super().__init__(_open_journal(checked_location(path)), embedder)
+
+
+def checked_location(where: object) -> str:
     if not isinstance(where, str | os.PathLike):
         raise InvalidInput(f"where must be a path, a URL or a storage, not {type(where).__name__}.")
-    location = checks.text(os.fspath(where), "where")
+    return checks.text(os.fspath(where), "where")
+
+
+def _open_journal(location: str) -> Database:
+    from yoriai.ledger.journal.database import JournalDatabase
+
+    return JournalDatabase(Path(location).expanduser().absolute())
+
+
+def connect(where: str | os.PathLike[str]) -> Database:
+    location = checked_location(where)
     if location == ":memory:":
         return SQLiteDatabase(None)
     scheme, is_url, _ = location.partition("://")
+    if not is_url and location.lower().endswith(".jsonl"):
+        return _open_journal(location)
     if not is_url:
         return SQLiteDatabase(Path(location).expanduser().absolute())
     if scheme not in ("postgresql", "postgres"):
