@@ -26,7 +26,10 @@ class Table:
     disposable: bool = False
     """The rows can be rebuilt from other tables, so copies and exports leave them out."""
     exported: bool = True
-    """False when the rows mean something only to this store, as tokens and cursors do. Backups still hold them."""
+    """False when the rows mean something only to this store, as tokens and cursors do.
+
+    No export or backup holds them, and a restore leaves them as they are.
+    """
     belongs_to: dict[str, str] = field(default_factory=dict)
     """Columns that hold the `id` of another table's row, with that table's name.
 
