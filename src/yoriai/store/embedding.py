@@ -142,6 +142,10 @@ class Upkeep:
         self.failure: str | None = None
         """Why the last chore failed, if it did."""
 
+    @property
+    def is_running(self) -> bool:
+        return self._running.locked()
+
     def run(self, chore: Callable[[Progress], object], size: int) -> None:
         if time.monotonic() < self._retry_at or not self._running.acquire(blocking=False):
             return

@@ -1,28 +1,31 @@
 """A storage is a ledger with its indexes. Any number of handles can share one."""
 
 import os
-import threading
+from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
 from typing import Protocol, Self
 
 from yoriai.index.arrays import Array
 from yoriai.index.catalog import Catalog
-from yoriai.index.follower import Follower
+from yoriai.ledger import partitions
 from yoriai.ledger.database import Database
 from yoriai.ledger.sqlite import SQLiteDatabase
 from yoriai.ledger.tenant import Ledger
 from yoriai.model import checks
 from yoriai.model.errors import InvalidInput
 from yoriai.providers.embedders import EmbedderLike
-from yoriai.store.embedding import Upkeep
+from yoriai.store.caches import Caches, TenantCache
 
 
 class VectorService(Protocol):
     """A vector index outside the process. It only proposes rows; the ledger decides."""
 
+    def notify(self, ledger: Ledger) -> None:
+        """The tenant has changed. Send the changes soon, without making the caller wait."""
+
     def catch_up(self, ledger: Ledger) -> bool:
-        """Apply the tenant's changes to the service, and say whether it now has them all."""
+        """Send the tenant's changes now, and say whether the service has them all."""
 
     def nearest(self, ledger: Ledger, catalog: Catalog, vector: Array, count: int, allowed: Array) -> Array:
         """The catalog's nearest allowed rows. Raises StorageError when the service is down."""
@@ -30,36 +33,44 @@ class VectorService(Protocol):
     def close(self) -> None: ...
 
 
-class TenantCache:
-    """What a process keeps in memory about one tenant."""
-
-    def __init__(self) -> None:
-        self.hot = Follower()
-        self.archive = Follower(("archive",))
-        self.upkeep = Upkeep()
-
-
 class Storage:
     def __init__(
-        self, database: Database, embedder: EmbedderLike = "auto", vector_service: VectorService | None = None
+        self,
+        database: Database,
+        embedder: EmbedderLike = "auto",
+        vector_service: VectorService | None = None,
+        cache_mb: int | None = None,
     ) -> None:
         self.database = database
         self.embedder = embedder
         self.vector_service = vector_service
-        self._tenants: dict[str, TenantCache] = {}
-        self._lock = threading.Lock()
+        self.closers: set[Callable[[], object]] = set()
+        """Run when the storage closes, while the ledger is still open."""
+        self.caches = Caches(cache_mb)
 
     def ledger(self, tenant: str, agent: str | None) -> Ledger:
         return Ledger(self.database, tenant, agent)
 
     def cache(self, tenant: str) -> TenantCache:
-        with self._lock:
-            return self._tenants.get(tenant) or self._tenants.setdefault(tenant, TenantCache())
+        return self.caches.of(tenant)
+
+    def tenants(self) -> list[str]:
+        return [tenant for (tenant,) in self.database.rows("SELECT tenant FROM tenants ORDER BY tenant")]
+
+    def has_tenant(self, tenant: str) -> bool:
+        """Whether it has been written to. Asking creates nothing."""
+        return bool(self.database.rows("SELECT 1 FROM tenants WHERE tenant = ?", (tenant,)))
+
+    def erase_from_services(self, ledger: Ledger) -> list[str]:
+        """Carry an erasure to the vector service, and name any service that it has not reached yet."""
+        if self.vector_service:
+            self.vector_service.catch_up(ledger)
+        return partitions.services_holding_erased(ledger)
 
     def close(self) -> None:
-        for cache in list(self._tenants.values()):
-            cache.upkeep.stop()
-        self._tenants.clear()
+        while self.closers:
+            self.closers.pop()()
+        self.caches.close()
         if self.vector_service:
             self.vector_service.close()
         self.database.close()
@@ -76,22 +87,26 @@ class Storage:
 class InMemoryStorage(Storage):
     """Lasts as long as the object."""
 
-    def __init__(self, *, embedder: EmbedderLike = "auto") -> None:
-        super().__init__(SQLiteDatabase(None), embedder)
+    def __init__(self, *, embedder: EmbedderLike = "auto", cache_mb: int | None = None) -> None:
+        super().__init__(SQLiteDatabase(None), embedder, cache_mb=cache_mb)
 
 
 class SQLStorage(Storage):
     """A SQLite file, or a `postgresql://` URL."""
 
-    def __init__(self, where: str | os.PathLike[str], *, embedder: EmbedderLike = "auto") -> None:
-        super().__init__(connect(where), embedder)
+    def __init__(
+        self, where: str | os.PathLike[str], *, embedder: EmbedderLike = "auto", cache_mb: int | None = None
+    ) -> None:
+        super().__init__(connect(where), embedder, cache_mb=cache_mb)
 
 
 class FileStorage(Storage):
     """A readable JSON Lines file, which several processes can share."""
 
-    def __init__(self, path: str | os.PathLike[str], *, embedder: EmbedderLike = "auto") -> None:
-        super().__init__(_open_journal(checked_location(path)), embedder)
+    def __init__(
+        self, path: str | os.PathLike[str], *, embedder: EmbedderLike = "auto", cache_mb: int | None = None
+    ) -> None:
+        super().__init__(_open_journal(checked_location(path)), embedder, cache_mb=cache_mb)
 
 
 def checked_location(where: object) -> str:

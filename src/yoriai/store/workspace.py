@@ -13,8 +13,9 @@ from yoriai.model.entry import Progress
 from yoriai.model.errors import ModelError, StorageError
 from yoriai.providers.embedders import EmbedderLike
 from yoriai.store import embedding, spaces
+from yoriai.store.caches import TenantCache
 from yoriai.store.spaces import ModelChoice
-from yoriai.store.storage import Storage, TenantCache
+from yoriai.store.storage import Storage
 
 
 class Workspace:
@@ -77,7 +78,7 @@ class Workspace:
         self._written += count
         self.follow_language(state)
         if self.storage.vector_service:
-            self.storage.vector_service.catch_up(self.ledger)
+            self.storage.vector_service.notify(self.ledger)
         for watcher in self.write_watchers:
             watcher(count)
 

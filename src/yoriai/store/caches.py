@@ -1,0 +1,116 @@
+"""What a process keeps in memory about its tenants, within a budget."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from yoriai.index.catalog import Catalog
+from yoriai.index.follower import Follower
+from yoriai.ledger.forking import ForkAware
+from yoriai.ledger.memories import HOT_TIERS
+from yoriai.ledger.records import Record
+from yoriai.ledger.tenant import Ledger, TenantState
+from yoriai.model import checks
+from yoriai.store.embedding import Upkeep
+
+_DEFAULT_MEGABYTES = 1_024
+_EMPTY_TENANT_BYTES = 16_384
+
+
+class _MeteredFollower(Follower):
+    def __init__(self, tiers: Sequence[str], on_use: Callable[[], None]) -> None:
+        super().__init__(tiers)
+        self._on_use = on_use
+
+    @contextmanager
+    def current(self, ledger: Ledger) -> Iterator[Catalog]:
+        with super().current(ledger) as catalog:
+            yield catalog
+            self._on_use()
+
+    def offer(self, state: TenantState, records: Sequence[Record], data: dict[int, bytes]) -> None:
+        super().offer(state, records, data)
+        self._on_use()
+
+
+class TenantCache:
+    def __init__(self, on_use: Callable[[], None]) -> None:
+        self.hot: Follower = _MeteredFollower(HOT_TIERS, on_use)
+        self.archive: Follower = _MeteredFollower(("archive",), on_use)
+        self.upkeep = Upkeep()
+        self.counted_bytes = 0
+
+
+class Caches(ForkAware):
+    """Drops the tenants that were used longest ago. The one in use stays, even if it alone is over budget."""
+
+    def __init__(self, megabytes: int | None) -> None:
+        name, given = "cache_mb", megabytes
+        if given is None:
+            name = "YORIAI_CACHE_MB"
+            text = os.environ.get(name, "").strip() or str(_DEFAULT_MEGABYTES)
+            given = int(text) if text.isdecimal() else text  # type: ignore[assignment]
+        self.budget = checks.whole(given, name) << 20
+        self._tenants: OrderedDict[str, TenantCache] = OrderedDict()
+        self._counted_bytes = 0
+        self._lock = threading.RLock()
+        self.watch_forks()
+
+    def __len__(self) -> int:
+        return len(self._tenants)
+
+    @property
+    def nbytes(self) -> int:
+        with self._lock:
+            return sum(map(_size, self._tenants.values()))
+
+    def of(self, tenant: str) -> TenantCache:
+        with self._lock:
+            if cache := self._tenants.get(tenant):
+                self._tenants.move_to_end(tenant)
+                return cache
+            latest = next(reversed(self._tenants), tenant)
+            cache = self._tenants[tenant] = TenantCache(partial(self._weigh, tenant))
+            self._weigh(latest)  # a lone tenant is not weighed
+            self._weigh(tenant)
+            return cache
+
+    def clear(self) -> None:
+        """Anything in use finishes with what it has, and the next use starts from the ledger."""
+        with self._lock:
+            for tenant in list(self._tenants):
+                self._drop(tenant)
+
+    def close(self) -> None:
+        for cache in list(self._tenants.values()):
+            cache.upkeep.stop()
+        self.clear()
+
+    def after_fork_in_child(self) -> None:
+        """Another thread may have been half-way through updating any of them."""
+        self._tenants, self._counted_bytes, self._lock = OrderedDict(), 0, threading.RLock()
+
+    def _weigh(self, tenant: str) -> None:
+        if len(self._tenants) < 2:
+            return
+        with self._lock:
+            if cache := self._tenants.get(tenant):
+                size = _size(cache)
+                self._counted_bytes += size - cache.counted_bytes
+                cache.counted_bytes = size
+            if self._counted_bytes > self.budget:
+                for other in list(self._tenants)[:-1]:
+                    if other != tenant and not self._tenants[other].upkeep.is_running:
+                        self._drop(other)
+                    if self._counted_bytes <= self.budget:
+                        break
+
+    def _drop(self, tenant: str) -> None:
+        self._counted_bytes -= self._tenants.pop(tenant).counted_bytes
+
+
+def _size(cache: TenantCache) -> int:
+    return _EMPTY_TENANT_BYTES + cache.hot.nbytes + cache.archive.nbytes
