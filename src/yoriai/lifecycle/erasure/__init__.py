@@ -1,0 +1,1 @@
+"""Erasing: choosing what goes, removing it with all that was derived from it, and clearing the files."""
