@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from yoriai.model.entry import Change, MemoryEntry, WriteReport
 from yoriai.model.errors import (
+    AccessDenied,
     BatchError,
     Conflict,
     EmbeddingWarning,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "AccessDenied",
     "BatchError",
     "Change",
     "Conflict",

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from functools import wraps
 from itertools import islice
 from types import TracebackType
-from typing import Any, Self, get_origin
+from typing import Any, Self
 
 from yoriai.api import memory, opening
 from yoriai.api.memory import Memory
@@ -27,7 +27,7 @@ class _Namespace:
         operation = memory.operations().get(self._prefix + name)
         if operation is None:
             return _Namespace(self._handle, f"{self._prefix}{name}.")
-        wrap = _streamed if get_origin(operation.returns) is Iterator else _awaited
+        wrap = _streamed if operation.streams_result else _awaited
         return wrap(operation.on(self._handle))
 
     def __dir__(self) -> list[str]:

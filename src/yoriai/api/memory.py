@@ -3,6 +3,7 @@
 from types import TracebackType
 from typing import Self
 
+from yoriai.api.access import Access
 from yoriai.api.asking import Asking
 from yoriai.api.configuring import Configuring
 from yoriai.api.erasing import Erasing
@@ -14,7 +15,7 @@ from yoriai.api.transfer import Transfer
 from yoriai.store.storage import Storage
 
 
-class Memory(Records, Asking, Graph, Lifecycle, Erasing, Transfer, Configuring):
+class Memory(Records, Asking, Graph, Lifecycle, Erasing, Transfer, Configuring, Access):
     """One agent's handle on one tenant. Make it with `yoriai.open`. It is safe to share between threads."""
 
     @property

@@ -1,17 +1,19 @@
 """The table of operations, read from `Memory`'s own methods. Interfaces are derived from it."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, reduce
-from typing import Any, Literal, TypeVar, get_type_hints
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from yoriai.model import checks
 from yoriai.model.errors import InvalidInput
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
-Access = Literal["read", "write", "admin"]
+Access = Literal["read", "write", "admin", "operator"]
+"""The least role that a token needs. "operator" is for what reaches beyond one tenant."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,17 @@ class Operation:
         return {
             name: Parameter(name, types[name], parameter.default, parameter.kind is not parameter.KEYWORD_ONLY)
             for name, parameter in inspect.signature(self.function).parameters.items()
-            if name not in ("self", "progress")
+            if name not in ("self", "progress") and not _is_function(types[name])
         }
+
+    @cached_property
+    def streams_result(self) -> bool:
+        return get_origin(self.returns) is Iterator
+
+    @cached_property
+    def streamed_parameter(self) -> str | None:
+        """The argument that takes any number of rows, if there is one."""
+        return next((name for name, given in self.parameters.items() if get_origin(given.type) is Iterable), None)
 
     def on(self, memory: object) -> Callable[..., Any]:
         return reduce(getattr, self.name.split("."), memory)  # type: ignore[return-value]
@@ -94,3 +105,8 @@ def _collect(owner: type, prefix: str) -> Iterator[Operation]:
             yield from _collect(get_type_hints(member.func)["return"], f"{prefix}{name}.")
         elif inspect.isfunction(member) and "operation" in member.__dict__:
             yield Operation(prefix + name, member, *member.__dict__["operation"])
+
+
+def _is_function(annotation: Any) -> bool:
+    members = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+    return all(member is NoneType or get_origin(member) is Callable for member in members)

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import lru_cache
@@ -117,6 +118,10 @@ class Transaction(View):
         self.rows(f"UPDATE tenants SET {assignments} = ? WHERE tenant = ?", (*self._state, self.tenant))
 
 
+rider: ContextVar[Callable[[Transaction], None] | None] = ContextVar("rider", default=None)
+"""Work that joins every write made in this context, and commits or fails with it."""
+
+
 class Ledger(View):
     def __init__(self, database: Database, tenant: str, agent: str | None) -> None:
         super().__init__(database, tenant, agent)
@@ -128,6 +133,8 @@ class Ledger(View):
         def locked(connection: Connection) -> T:
             transaction = Transaction(connection, self.database.dialect, self.tenant, self.agent)
             result = work(transaction)
+            if extra := rider.get():
+                extra(transaction)
             transaction.save_state()
             return result
 

@@ -17,6 +17,10 @@ class Conflict(YoriaiError):
     """The store has changed in a way that makes this write unsafe."""
 
 
+class AccessDenied(YoriaiError):
+    """A token is not valid, or does not allow this."""
+
+
 class BatchError(InvalidInput):
     """A batch stopped at a bad row. Every row before it is stored, and none from it on."""
 

@@ -1,6 +1,5 @@
 """Adding and revising memories. Models run first, so that no transaction waits for one."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -9,9 +8,9 @@ from yoriai.index.language import is_foreign
 from yoriai.ledger import memories, mutations, vectors
 from yoriai.ledger.records import Record
 from yoriai.ledger.tenant import Space, TenantState, Transaction, View
-from yoriai.model import clock
+from yoriai.model import clock, notices
 from yoriai.model.entry import MemoryEntry, Progress, WriteReport
-from yoriai.model.errors import BatchError, Conflict, EmbeddingWarning, InvalidInput, ModelError, YoriaiError
+from yoriai.model.errors import BatchError, Conflict, InvalidInput, ModelError, YoriaiError
 from yoriai.store import drafts, embedding, spaces
 from yoriai.store.drafts import Draft
 from yoriai.store.workspace import Workspace
@@ -158,7 +157,7 @@ def finish(workspace: Workspace, batch: Batch, stored: Stored) -> int:
     message = (
         f"{batch.failure} Stored {unembedded} without a vector: found by keyword now, and by meaning once it works."
     )
-    warnings.warn(message, EmbeddingWarning, stacklevel=5)
+    notices.warn(message, stacklevel=5)
     return unembedded
 
 

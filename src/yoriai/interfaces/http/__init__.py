@@ -1,0 +1,1 @@
+"""The HTTP server: every operation, MCP and the console, behind tokens."""
