@@ -1,6 +1,7 @@
 """Writing and reading memories."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,14 @@ import numpy as np
 from yoriai.api.handle import Handle
 from yoriai.api.operations import operation
 from yoriai.ledger import feed, memories, vectors
+from yoriai.ledger.records import Record
+from yoriai.lifecycle import revising
 from yoriai.model import checks, limits
 from yoriai.model import filters as filter_language
 from yoriai.model.clock import Duration, When
 from yoriai.model.entry import Change, MemoryEntry, Progress, WriteReport
 from yoriai.model.filters import Filters
-from yoriai.store import writing
+from yoriai.store import listing, writing
 
 
 class Records(Handle):
@@ -59,7 +62,7 @@ class Records(Handle):
             confidence=confidence,
             ttl=ttl,
             tier=tier,
-            sources=checks.names(sources, "sources", limits.SOURCES) if sources else [],
+            sources=[] if sources == () else checks.names(sources, "sources", limits.SOURCES),
         )
         return writing.add(self._workspace, entry)
 
@@ -84,18 +87,25 @@ class Records(Handle):
         return entry
 
     @operation("read")
-    def entries(self, filters: Filters | None = None, *, archive: bool = False) -> Iterator[MemoryEntry]:
+    def entries(
+        self,
+        filters: Filters | None = None,
+        *,
+        archive: bool = False,
+        newest_first: bool = False,
+        limit: int | None = None,
+    ) -> Iterator[MemoryEntry]:
         """List every memory that matches, in the order first written."""
         filter = filter_language.parse(filters, self._workspace.zone)
-        entries = (record.entry() for record in memories.scan(self._workspace.ledger, _tiers(archive)))
-        return (entry for entry in entries if filter.matches(entry)) if filter else entries
+        order = checks.flag(newest_first, "newest_first")
+        records = listing.records(self._workspace, filter, checks.flag(archive, "archive"), order)
+        return map(Record.entry, islice(records, None if limit is None else checks.whole(limit, "limit")))
 
     @operation("read")
     def count(self, filters: Filters | None = None, *, archive: bool = False) -> int:
         """Count the memories that match."""
-        if filter_language.parse(filters, self._workspace.zone):
-            return sum(1 for _ in self.entries(filters, archive=archive))
-        return memories.count(self._workspace.ledger, _tiers(archive))
+        filter = filter_language.parse(filters, self._workspace.zone)
+        return listing.count(self._workspace, filter, checks.flag(archive, "archive"))
 
     @operation("write")
     def revise(
@@ -132,21 +142,18 @@ class Records(Handle):
         if expected_version is not None:
             checks.whole(expected_version, "expected_version")
         changes = {name: value for name, value in given.items() if value is not None}
-        return writing.revise(self._workspace, checks.name(id, "id"), changes, expected_version)
+        return revising.revise(self._workspace, checks.name(id, "id"), changes, expected_version)
 
     @operation("read")
     def history(self, id: str) -> list[MemoryEntry]:
         """List a memory's versions, oldest first."""
         ledger = self._workspace.ledger
         memories.require(ledger, checks.name(id, "id"))
-        return [record.entry() for record in memories.versions(ledger, [id])]
+        versions = memories.versions(ledger, [id])
+        return [one.entry() for one in versions if one.change != memories.DRAFTED or one.agent == ledger.agent]
 
     @operation("read")
     def changes(self, since: int | None = None, *, limit: int = limits.RESULTS) -> list[Change]:
         """List what any agent added, revised or erased after a cursor, oldest first."""
         start = 0 if since is None else checks.whole(since, "since", 0)
         return feed.changes(self._workspace.ledger, start, checks.whole(limit, "limit", 1, limits.RESULTS))
-
-
-def _tiers(archive: bool) -> Sequence[str]:
-    return ("archive",) if checks.flag(archive, "archive") else memories.HOT_TIERS

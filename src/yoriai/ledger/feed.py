@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from yoriai.ledger.memories import DRAFTED
 from yoriai.ledger.records import Record
 from yoriai.ledger.tables.core import EVENTS
 from yoriai.ledger.tenant import Transaction, View
@@ -38,12 +39,15 @@ def changes(view: View, since: int, limit: int) -> list[Change]:
     mine = "tenant = ? AND seq > ? AND (owner IS NULL OR owner = ?)"
     bound = (view.tenant, since, view.agent or "")
     rows = view.rows(
-        f"""SELECT seq, change, id, version, agent, changed_at FROM memories
-            WHERE {mine} AND (expires_at IS NULL OR expires_at > ?)
-                AND (status IN ('active', 'deprecated') OR coalesce(agent, '') = ?)
+        f"""SELECT seq, change, id, version, agent, changed_at FROM memories AS m
+            WHERE {mine} AND (status IN ('active', 'deprecated') AND change <> '{DRAFTED}' OR coalesce(agent, '') = ?)
+                AND NOT EXISTS (
+                    SELECT 1 FROM memories AS latest WHERE latest.tenant = m.tenant AND latest.id = m.id
+                        AND latest.status <> 'deprecated' AND latest.expires_at <= ?
+                )
             UNION ALL
             SELECT seq, kind, id, version, agent, at FROM events WHERE {mine} AND kind = 'erased'
             ORDER BY 1 LIMIT ?""",
-        (*bound, clock.now(), view.agent or "", *bound, limit),
+        (*bound, view.agent or "", clock.now(), *bound, limit),
     )
     return [Change(seq, kind, id, version, agent, clock.to_datetime(at)) for seq, kind, id, version, agent, at in rows]

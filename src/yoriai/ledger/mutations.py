@@ -19,9 +19,10 @@ def insert(transaction: Transaction, records: Sequence[Record]) -> None:
 
 
 def deprecate(transaction: Transaction, record: Record) -> None:
+    """A version that nobody verified is marked as a draft, which stays its author's alone."""
     transaction.rows(
-        "UPDATE memories SET status = 'deprecated', digest = NULL WHERE tenant = ? AND seq = ?",
-        (transaction.tenant, record.seq),
+        "UPDATE memories SET status = 'deprecated', change = ?, digest = NULL WHERE tenant = ? AND seq = ?",
+        (record.change if record.status == "active" else memories.DRAFTED, transaction.tenant, record.seq),
     )
     vectors.delete(transaction, [record.seq])
     feed.announce(transaction, "retired", [record.seq])
@@ -32,6 +33,8 @@ def restate(transaction: Transaction, records: Sequence[Record], change: str, **
 
     They move to the end of the feed, so indexes need only ever append and drop.
     """
+    if not records:
+        return []
     old_seqs = [record.seq for record in records]
     feed.announce(transaction, "retired", old_seqs)
     new_seqs = transaction.take_seqs(len(records))
@@ -52,7 +55,8 @@ def delete(transaction: Transaction, ids: Sequence[str]) -> list[Record]:
     records = memories.versions(transaction, ids)
     seqs = [record.seq for record in records]
     transaction.many("DELETE FROM memories WHERE tenant = ? AND seq = ?", [(transaction.tenant, seq) for seq in seqs])
-    transaction.many("DELETE FROM citations WHERE tenant = ? AND id = ?", [(transaction.tenant, id) for id in ids])
+    for table in ("citations", "verdicts"):
+        transaction.many(f"DELETE FROM {table} WHERE tenant = ? AND id = ?", [(transaction.tenant, id) for id in ids])
     vectors.delete(transaction, seqs)
     snapshots.discard(transaction, seqs)
     feed.announce_erasure(transaction, [record for record in records if record.status != "deprecated"])

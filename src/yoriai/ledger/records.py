@@ -51,6 +51,15 @@ class Record(NamedTuple):
     def source_ids(self) -> list[str]:
         return orjson.loads(self.sources) if self.sources else []
 
+    def placed(self, seq: int, now: int, digest: int | None) -> "Record":
+        """The row at its place in the feed. Every write comes through here, and `_replace` is three times slower."""
+        moved = (seq, self.id, self.version, self.origin or seq, self.change, now)
+        return Record._make((*moved, *self[6:-2], digest, self.created_at or now))
+
+    def is_readable_by(self, agent: str | None) -> bool:
+        """For a current row that has not expired."""
+        return self.owner in (None, agent) and (self.status == "active" or self.agent == agent)
+
     def entry(self) -> MemoryEntry:
         return self.to(MemoryEntry)
 

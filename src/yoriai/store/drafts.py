@@ -1,7 +1,7 @@
 """A caller's entry, checked and turned into a row that is ready to store."""
 
-import hashlib
-import secrets
+import os
+import time
 from collections.abc import Mapping
 from dataclasses import fields
 from datetime import tzinfo
@@ -15,6 +15,7 @@ from yoriai.ledger.records import Record
 from yoriai.model import checks, clock, limits
 from yoriai.model.entry import TIERS, MemoryEntry
 from yoriai.model.errors import InvalidInput
+from yoriai.store import repeats
 
 FIELDS = {field.name: field for field in fields(MemoryEntry)}
 
@@ -27,6 +28,10 @@ class Draft(NamedTuple):
     """Its place in the feed and its times are set when it is stored."""
     embedding: Array | None = None
     has_own_id: bool = False
+    digest: int | None = None
+    """Set when an exact repeat should return the stored memory."""
+    vectors_from: int | None = None
+    """The seq of a stored row whose vectors fit this text too, so that no model need run."""
 
 
 def draft(entry: MemoryEntry | Mapping[str, Any], agent: str | None, zone: tzinfo, kind: str = "memory") -> Draft:
@@ -66,32 +71,13 @@ def draft(entry: MemoryEntry | Mapping[str, Any], agent: str | None, zone: tzinf
         digest=None,
         created_at=0,
     )
-    if entry.id is None:
-        record = with_digest(record)
-    return Draft(record, None if entry.embedding is None else checked_vector(entry.embedding), entry.id is not None)
+    vector = None if entry.embedding is None else checked_vector(entry.embedding)
+    return Draft(record, vector, entry.id is not None, repeats.digest(record) if entry.id is None else None)
 
 
 def new_id() -> str:
     """Ids start with the time, so that new ones fall on the same page of the ledger's index."""
-    return f"{clock.now() // clock.SECOND:08x}{secrets.randbits(56):014x}"
-
-
-def substance(record: Record) -> bytes:
-    """All that a caller can say about a memory. Two writes with the same substance are a repeat."""
-    said = (
-        *(record.content, record.title, orjson.loads(record.metadata), record.speaker, record.session, record.time),
-        *(record.owner, record.source, record.confidence, record.importance, record.ttl, record.tier),
-        *(record.kind, record.sources),
-    )
-    return orjson.dumps(said, option=orjson.OPT_SORT_KEYS)
-
-
-def with_digest(record: Record) -> Record:
-    """Something said by someone, in a session or at a time is an event, and events may recur."""
-    if record.speaker is None and record.session is None and record.time is None:
-        digest = hashlib.blake2b(substance(record), digest_size=8).digest()
-        return record._replace(digest=int.from_bytes(digest, signed=True))
-    return record._replace(digest=None) if record.digest is not None else record
+    return f"{int(time.time()):08x}{os.urandom(7).hex()}"
 
 
 def checked_vector(value: object, name: str = "embedding") -> Array:

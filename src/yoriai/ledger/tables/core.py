@@ -54,6 +54,9 @@ MEMORIES = Table(
         "by_id": "id, version",
         "by_origin": "origin",
         "by_digest": "digest WHERE digest IS NOT NULL",
+        "by_expiry": "expires_at WHERE expires_at IS NOT NULL",
+        "short_term": "session WHERE tier = 'short_term'",
+        "pending": "origin WHERE status = 'pending'",
     },
 )
 

@@ -1,0 +1,1 @@
+"""What happens to memories over time: tiers, review, retention, consolidation, erasure and transfer."""

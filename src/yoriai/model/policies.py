@@ -1,0 +1,96 @@
+"""A tenant's policies: what it admits, how long it keeps it, and when it consolidates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, timedelta
+from typing import Any
+
+from yoriai.model import checks, clock, limits
+from yoriai.model import filters as filter_language
+from yoriai.model.errors import InvalidInput
+from yoriai.model.filters import Filters
+
+FOREVER = "forever"
+
+RetentionLike = str | float | timedelta | dict[str, Any] | list[dict[str, Any]]
+""""forever", a time to live, a rule, or a list of rules."""
+
+_TESTS = ("ttl", "age", "importance_below")
+_RULES = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Admission:
+    required: list[str] = field(default_factory=list)
+    """Metadata keys that every long-term memory must have."""
+    allowed: dict[str, list[Any]] = field(default_factory=dict)
+    """The only values that these keys may take."""
+    verify: bool = False
+    """Other agents find a memory only once one of them has verified it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """It applies to a long-term memory that passes every test that is set."""
+
+    action: str
+    """"archive" or "delete"."""
+    ttl: float | None = None
+    """Seconds since it was written."""
+    age: float | None = None
+    """Seconds since it happened."""
+    importance_below: float | None = None
+    filters: Filters | None = None
+
+    @property
+    def is_deadline(self) -> bool:
+        """Its time is known at writing, so it takes effect without a sweep."""
+        return self.action == "delete" and self.age is None and self.importance_below is None
+
+
+@dataclass(frozen=True, slots=True)
+class Triggers:
+    """When consolidation starts by itself. With none set, it never does."""
+
+    every: float | None = None
+    after_writes: int | None = None
+    stale_share: float | None = None
+
+
+def parse_admission(required: object, allowed: object, verify: object) -> Admission:
+    checks.json_object(allowed, "allowed")
+    values = checks.json_value(allowed, "allowed")
+    for key, choices in values.items():
+        if not isinstance(choices, list) or not choices:
+            raise InvalidInput(f"allowed[{checks.name(key, 'A key of allowed')!r}] must be a non-empty list of values.")
+    return Admission(checks.names(required, "required", limits.RESULTS), values, checks.flag(verify, "verify"))
+
+
+def parse_retention(policy: object) -> list[Rule]:
+    """ "forever" gives no rules."""
+    if isinstance(policy, str) and policy == FOREVER:
+        return []
+    if not isinstance(policy, Mapping | list | tuple):
+        return [Rule("delete", clock.parse_duration(policy, f'Unless it is "{FOREVER}" or a rule, retention'))]
+    rules = [policy] if isinstance(policy, Mapping) else policy
+    if not 0 < len(rules) <= _RULES:
+        raise InvalidInput(f'A retention policy has 1 to {_RULES} rules. To keep everything, use "{FOREVER}".')
+    return [_parse_rule(rule) for rule in rules]
+
+
+def _parse_rule(rule: object) -> Rule:
+    if not isinstance(rule, Mapping):
+        raise InvalidInput(f'A retention rule is a dict such as {{"age": "180d"}}, not {rule!r:.80}.')
+    checks.known_keys(rule, (*_TESTS, "action", "filters"), "key of a retention rule")
+    ttl, age, floor = (rule.get(test) for test in _TESTS)
+    if ttl is None and age is None and floor is None:
+        raise InvalidInput(f"A retention rule needs at least one of {', '.join(_TESTS)}.")
+    has_filter = filter_language.parse(rule.get("filters"), UTC) is not None
+    usual = "delete" if age is None and floor is None else "archive"
+    return Rule(
+        checks.choice(rule.get("action", usual), "action", ("archive", "delete")),
+        None if ttl is None else clock.parse_duration(ttl, "ttl"),
+        None if age is None else clock.parse_duration(age, "age"),
+        None if floor is None else checks.fraction(floor, "importance_below"),
+        checks.json_value(rule["filters"], "filters") if has_filter else None,
+    )
