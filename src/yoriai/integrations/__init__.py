@@ -1,0 +1,1 @@
+"""Adapters for agent frameworks, one file each. They use only the public interface."""
