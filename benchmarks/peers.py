@@ -39,6 +39,7 @@ class Float32Model:
             file = hf_hub_download(repository, "onnx/model.onnx")
             self._sessions[threads] = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
         self.threads = 0
+        self.runs = 0
         self.given = {}
         """Vectors by text, for the peers that take a vector only by way of their embedder."""
 
@@ -54,6 +55,7 @@ class Float32Model:
         return [self._run(group[start : start + 32]) for group in groups for start in range(0, len(group), 32)]
 
     def _run(self, tokens):
+        self.runs += 1
         ids = np.array(tokens, np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vectors = self._sessions[self.threads].run(None, inputs)[0].sum(axis=1)
@@ -160,7 +162,7 @@ class Chroma(System):
 
 class LanceDB(System):
     package = "lancedb"
-    setup = "hybrid search, with IVF_HNSW_SQ, full-text and bitmap indexes; a load is followed by optimize(), a single add is not"
+    setup = "hybrid search on IVF_HNSW_SQ, full-text and bitmap indexes; optimize() after a load, not after one add"
 
     def __init__(self, folder):
         os.environ["LANCEDB_LOG"] = "error"
@@ -210,7 +212,7 @@ class LangGraph(System):
         self.model = Float32Model()
         self._put = PutOp
         self._connection = pysqlite3.connect(folder / "store.db", check_same_thread=False, isolation_level=None)
-        index = {"dims": DIMENSIONS, "fields": ["text"], "embed": self._embed}
+        index = {"dims": DIMENSIONS, "text_fields": ["text"], "embed": self._embed}
         self._store = SqliteStore(self._connection, index=index)
         self._store.setup()
 

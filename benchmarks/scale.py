@@ -8,6 +8,7 @@ Stores are built once and kept under --work. Delete them there after a change of
 import argparse
 import itertools
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -41,7 +42,7 @@ def main():
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--size", type=int, default=1_000_000, help="memories in the large tenant")
     parser.add_argument("--command-size", type=int, default=100_000, help="memories under a one-shot search")
-    parser.add_argument("--import-size", type=int, default=3_000)
+    parser.add_argument("--import-size", type=int, default=10_000)
     parser.add_argument("--samples", type=int, default=200)
     arguments = parser.parse_args()
 
@@ -54,8 +55,11 @@ def main():
 
 
 def large(corpus, arguments):
-    store = kept_store("yoriai", arguments.size, corpus) / "store.db"
-    return [(corpus.describe(arguments.size), "", ""), *alone(_large, store, corpus, arguments.samples)]
+    with tempfile.TemporaryDirectory(dir=corpus.folder) as scratch:
+        copy = shutil.copytree(kept_store("yoriai", arguments.size, corpus), Path(scratch, "store"))
+        os.sync()  # or writing the copy out would compete with the searches
+        rows = alone(_large, copy / "store.db", corpus, arguments.samples)
+    return [(corpus.describe(arguments.size), "", ""), *rows]
 
 
 def _large(store, corpus, samples):
@@ -70,8 +74,7 @@ def _large(store, corpus, samples):
         first = time.perf_counter() - started
         searches(20)
         quiet = searches()
-        # What this adds expires, so that the kept store stays the size that its name says.
-        after_own = searches(before=lambda: mem.add(next(unseen), ttl=_TTL))
+        after_own = searches(before=lambda: mem.add(next(unseen)))
         after_other = searches(before=lambda: neighbour.submit(_add, store, next(unseen)).result())
         first_filtered = searches(1, filters={"group": 3})
         filtered = searches(filters={"group": 3})
@@ -88,11 +91,8 @@ def _large(store, corpus, samples):
     return [*rows, (f"share of the exact {TOP} nearest that the shortlist finds", f"{share:.4f}", "")]
 
 
-_TTL = "5m"
-
-
 def _add(store, text):
-    _opened(store).add(text, ttl=_TTL)
+    _opened(store).add(text)
 
 
 _opened = cache(yoriai.open)

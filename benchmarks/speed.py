@@ -6,6 +6,7 @@ Each system runs in a process of its own, one after another, and is never asked 
 """
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
@@ -72,6 +73,7 @@ def run(name, size, corpus, arguments):
             shutil.copytree(kept_store(name, size, corpus), folder)
         else:  # quick to build, and it changes with the code being measured
             alone(build, name, size, corpus, folder)
+        os.sync()  # or the first synced commit would pay for writing out the copy
         return alone(time_tasks, name, size, corpus, folder, arguments)
 
 
@@ -88,6 +90,7 @@ def build(name, size, corpus, folder):
     folder.mkdir()
     system = SYSTEMS[name](folder)
     system.build(corpus.batches(size))
+    assert not (system.model and system.model.runs), f"{name} embedded texts whose vectors it was given"
     system.close()
 
 

@@ -81,7 +81,7 @@ class YoriaiSession(SessionABC):
     def _evidence(self, question: str) -> str | None:
         elsewhere = {"session": {"$ne": self.session_id}, f"{_MARK}.recallable": {"$ne": False}}
         context = self.memory.context(question, max_tokens=self._recall_tokens, filters=self._scoped(elsewhere))
-        return context.text if context.items else None
+        return context.text if context.used else None
 
     def _scoped(self, filters: Filters) -> Filters:
         return {f"metadata.{key}": {"$eq": value} for key, value in self._scope.items()} | filters
