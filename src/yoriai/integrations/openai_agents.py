@@ -86,16 +86,15 @@ class YoriaiSession(SessionABC):
     def _scoped(self, filters: Filters) -> Filters:
         return {f"metadata.{key}": {"$eq": value} for key, value in self._scope.items()} | filters
 
-    def _rows(self) -> Iterator[MemoryEntry]:
-        """Archived turns are still part of the conversation."""
-        filters = self._scoped({"session": self.session_id, f"{_MARK}.pieces": {"$exists": True}})
-        for archive in (False, True):
-            yield from self.memory.entries(filters, archive=archive)
+    def _own(self) -> Filters:
+        return self._scoped({"session": self.session_id, f"{_MARK}.pieces": {"$exists": True}})
 
     def _turns(self) -> list[list[MemoryEntry]]:
-        """The rows of each whole item, oldest item first."""
+        """The rows of each whole item, oldest item first. Archived turns are still part of the conversation."""
+        stored = {row.id: row for archive in (False, True) for row in self.memory.entries(self._own(), archive=archive)}
         turns: dict[str, list[MemoryEntry]] = defaultdict(list)
-        for row in sorted(self._rows(), key=self._place):
+        # A summary of turns can inherit their metadata.
+        for row in sorted((row for row in stored.values() if row.kind == "memory"), key=self._place):
             turns[row.metadata[_MARK]["item"]].append(row)
         return [rows for rows in turns.values() if len(rows) == rows[0].metadata[_MARK]["pieces"]]
 
@@ -125,15 +124,12 @@ class YoriaiSession(SessionABC):
     def _pop(self) -> TResponseInputItem | None:
         while turns := self._turns():
             with suppress(NotFound):  # another caller popped it first
-                for row in reversed(turns[-1]):
-                    self.memory.erase(row.id)
+                self.memory.erase(turns[-1][0].id)
                 return _item(turns[-1])
         return None
 
     def _clear(self) -> None:
-        for row in list(self._rows()):
-            with suppress(NotFound):
-                self.memory.erase(row.id)
+        self.memory.erase(filters=self._own())
 
 
 class _Turn(NamedTuple):
