@@ -20,6 +20,8 @@ def locate(kind, request):
 
 @pytest.fixture(params=["memory", *SHARED])
 def where(request):
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres_store_url")
     return locate(request.param, request)
 
 

@@ -1,4 +1,4 @@
-"""A throwaway PostgreSQL server, with a new database for each test."""
+"""A throwaway PostgreSQL server, with an empty database for each test."""
 
 import itertools
 import os
@@ -6,6 +6,8 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -32,6 +34,7 @@ class Server:
         self.binaries = binaries
         self.folder = Path(tempfile.mkdtemp(prefix="yoriai-postgres-"))
         self.port = free_port()
+        self._spare = {False: [], True: []}
         self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
         if self._user:
             shutil.chown(self.folder, self._user)
@@ -59,6 +62,27 @@ class Server:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
 
+    @contextmanager
+    def borrowed_database(self, keep_tables):
+        """Creating a database takes longer than most tests, so they are emptied and used again."""
+        spare = self._spare[keep_tables]
+        url = spare.pop() if spare else self.new_database()
+        yield url
+        old, new = url.rpartition("/")[2], f"test_{next(_numbers)}"
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            ending = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s"
+            while connection.execute(ending, (old,)).fetchall():
+                time.sleep(0.002)
+            # Under a new name, a handle that the test left open cannot write into the next test.
+            connection.execute(f"ALTER DATABASE {old} RENAME TO {new}")
+        with psycopg.connect(self.url(new), autocommit=True) as connection:
+            tables = connection.execute(
+                "SELECT tablename FROM pg_tables WHERE schemaname = 'yoriai' AND tablename <> 'yoriai_format'"
+            )
+            emptying = "; ".join(f"DELETE FROM yoriai.{table}" for (table,) in tables)
+            connection.execute(emptying if keep_tables else "DROP SCHEMA IF EXISTS yoriai CASCADE")
+        spare.append(self.url(new))
+
 
 @pytest.fixture(scope="session")
 def postgres_server():
@@ -75,4 +99,13 @@ def postgres_server():
 
 @pytest.fixture
 def postgres_url(postgres_server):
-    return postgres_server.new_database()
+    """An empty database."""
+    with postgres_server.borrowed_database(keep_tables=False) as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_store_url(postgres_server):
+    """An empty store, which is quicker to come by. The test must leave its schema alone."""
+    with postgres_server.borrowed_database(keep_tables=True) as url:
+        yield url

@@ -57,8 +57,12 @@ def prepare(database: Database) -> None:
 def _create(connection: Connection, dialect: str) -> None:
     if dialect == "postgres":
         connection.rows("CREATE SCHEMA IF NOT EXISTS yoriai")
+        connection.rows("CREATE TABLE yoriai_writers (name BIGINT PRIMARY KEY, writes BIGINT, at TIMESTAMPTZ)")
     connection.rows("CREATE TABLE yoriai_format (version INTEGER PRIMARY KEY)")
     connection.rows("INSERT INTO yoriai_format VALUES (0)")
     for table in all_tables():
         for statement in table.statements(dialect):
             connection.rows(statement)
+        if dialect == "postgres" and table.key:
+            # The planner is to assume that any tenant may be as large as the table.
+            connection.rows(f"ALTER TABLE {table.name} ALTER tenant SET (n_distinct = 1)")
