@@ -1,0 +1,1 @@
+"""Who is who, what was true when, and how it all connects."""
