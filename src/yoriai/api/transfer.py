@@ -1,7 +1,7 @@
-"""Backup, export and import."""
+"""Backup, restore and export."""
 
-from yoriai.api.handle import Handle
+from yoriai.api.importing import Importing
 
 
-class Transfer(Handle):
+class Transfer(Importing):
     pass

@@ -31,7 +31,9 @@ def _turns(place: str, conversation: dict[str, Any]) -> Iterator[Item]:
             continue
         time = message.get("create_time") or time
         role, metadata = message["author"]["role"], message.get("metadata") or {}
-        shown = (message.get("recipient") or "all") == "all" and not metadata.get("is_visually_hidden_from_conversation")
+        shown = (message.get("recipient") or "all") == "all" and not metadata.get(
+            "is_visually_hidden_from_conversation"
+        )
         if role not in ("user", "assistant") or not shown:
             yield Skipped("system, tool and hidden messages")
         elif text := _text(message["content"]):
