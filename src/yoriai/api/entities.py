@@ -38,13 +38,17 @@ class Entities(GraphPart):
         details: dict[str, Any] = {
             "name": None if name is None else claims.entity_name(name, "name"),
             "type": checks.optional_name(type, "type"),
-            "aliases": [claims.entity_name(one, "An alias") for one in checks.names(aliases, "aliases", limits.RESULTS)],
+            "aliases": [
+                claims.entity_name(one, "An alias") for one in checks.names(aliases, "aliases", limits.RESULTS)
+            ],
             "sensitive": checks.names(sensitive, "sensitive", limits.RESULTS),
         }
         for key in properties or ():
             checks.name(key, "A property's key")
         return recording.write(
-            self._ledger, self._cipher, lambda recorder: entities.remember(recorder, reference, properties or {}, **details)
+            self._ledger,
+            self._cipher,
+            lambda recorder: entities.remember(recorder, reference, properties or {}, **details),
         )
 
     @operation("read")

@@ -91,7 +91,9 @@ class Facts(GraphPart):
     @operation("write")
     def end(self, id: str, *, at: Moment | None = None) -> Fact:
         """Say that a fact stopped being true, now or at another time."""
-        return self._amend(id, lambda pen: amending.end(pen, id, None if at is None else validity.bound(at, pen.zone, "at")))
+        return self._amend(
+            id, lambda pen: amending.end(pen, id, None if at is None else validity.bound(at, pen.zone, "at"))
+        )
 
     @operation("write")
     def correct(

@@ -48,7 +48,9 @@ def remember(
             for fact in timeline.holding(pen, Span.at(pen.now), subject=id, predicate=key):
                 amending.end(pen, fact.id)
         else:
-            recorder.record(claims.claim(pen.zone, id, key, value, single=True, literal=True, sensitive=key in sensitive))
+            recorder.record(
+                claims.claim(pen.zone, id, key, value, single=True, literal=True, sensitive=key in sensitive)
+            )
     changed = describe(pen, id) != before
     if changed:
         touch(pen, id)

@@ -116,7 +116,9 @@ class Recorder:
                 return said._replace(valid_from=held.valid_from, from_text=held.from_text)
             moment = happened or pen.now
             has_history = claim.single or self._has_history(said)
-            first = validity.instant(moment, pen.zone) if has_history and moment < claim.last.start else validity.BEGINNING
+            first = (
+                validity.instant(moment, pen.zone) if has_history and moment < claim.last.start else validity.BEGINNING
+            )
         start, end = validity.between(first, claim.last)
         return said._replace(valid_from=start, valid_until=end, from_text=first.text, until_text=claim.last.text)
 

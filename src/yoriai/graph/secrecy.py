@@ -5,10 +5,10 @@ from typing import NamedTuple
 import orjson
 
 from yoriai.graph import identity
-from yoriai.ledger.evidence import prune_entities
 from yoriai.graph.claims import Claim
 from yoriai.graph.lens import Pen, believed, visible
 from yoriai.graph.statements import COLUMNS, NAMES, WIDTH, Statement, seal
+from yoriai.ledger.evidence import prune_entities
 from yoriai.providers.cipher import HOW_TO_GIVE_A_KEY, WrongKey
 
 _CHAIN = "FROM facts f WHERE f.tenant = :tenant AND f.subject = :subject AND f.predicate = :predicate"
@@ -29,7 +29,9 @@ def judge(pen: Pen, subject: str | None, claim: Claim) -> Secret | None:
     if not (claim.sensitive or same or (claim.single and earlier)):
         return None
     if any(said.plain_value(pen.cipher) is None for said in earlier):
-        raise WrongKey(f"Other values of {claim.predicate!r} are encrypted, so this needs their key. {HOW_TO_GIVE_A_KEY}")
+        raise WrongKey(
+            f"Other values of {claim.predicate!r} are encrypted, so this needs their key. {HOW_TO_GIVE_A_KEY}"
+        )
     if sealed := next((said for said in same if said.sealed), None):
         return Secret(sealed.value, True)
     return Secret(seal(claim.value, pen.cipher), True) if pen.cipher else Secret(claim.value, False)

@@ -178,11 +178,15 @@ def _holding_sql(given: tuple[str, ...]) -> str:
     if "subject" in given and "predicate" in given:
         conditions.append(_SINCE_LAST_SET)
     order = "" if "subject" in given or "object" in given else "f.subject DESC, "
-    return f"{' AND '.join(conditions)} ORDER BY {order}f.predicate DESC, f.valid_from DESC, f.stated_at DESC LIMIT :most"
+    return (
+        f"{' AND '.join(conditions)} ORDER BY {order}f.predicate DESC, f.valid_from DESC, f.stated_at DESC LIMIT :most"
+    )
 
 
 def _has_few(lens: Lens, side: str, entity: str) -> bool:
-    return not lens.rows(f"SELECT 1 FROM facts WHERE tenant = :tenant AND {side} = :id LIMIT 1 OFFSET {_FEW}", id=entity)
+    return not lens.rows(
+        f"SELECT 1 FROM facts WHERE tenant = :tenant AND {side} = :id LIMIT 1 OFFSET {_FEW}", id=entity
+    )
 
 
 def _cut(lens: Lens, span: Span, side: str, entity: str, predicate: str, share: int) -> dict[str, int]:

@@ -63,7 +63,9 @@ class Fact:
         return f"since {first}" if first else f"until {last}" if last else ""
 
     def __str__(self) -> str:
-        notes = ", ".join(filter(None, (self.when, self.context and f"for {self.context}", self.past and "past")))
+        notes = ", ".join(
+            filter(None, (self.when, self.context and f"for {self.context}", "past" if self.past else None))
+        )
         line = f"{self.subject} {self.predicate} {self.object_text}{f' ({notes})' if notes else ''}"
         return " ".join(line.split())
 
