@@ -18,6 +18,10 @@ from yoriai.model.transfer import BadRows, ImportReport, Problem
 
 
 class Importing(Provided):
+    @property
+    def agent(self) -> str | None:
+        return self._workspace.agent
+
     @operation("write")
     def import_rows(
         self, rows: Iterable[dict[str, Any]], *, update: bool = False, progress: Progress | None = None

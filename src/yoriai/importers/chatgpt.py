@@ -31,10 +31,8 @@ def _turns(place: str, conversation: dict[str, Any]) -> Iterator[Item]:
             continue
         time = message.get("create_time") or time
         role, metadata = message["author"]["role"], message.get("metadata") or {}
-        shown = (message.get("recipient") or "all") == "all" and not metadata.get(
-            "is_visually_hidden_from_conversation"
-        )
-        if role not in ("user", "assistant") or not shown:
+        hidden = metadata.get("is_visually_hidden_from_conversation")
+        if hidden or role not in ("user", "assistant") or message.get("recipient") not in (None, "all"):
             yield Skipped("system, tool and hidden messages")
         elif text := _text(message["content"]):
             entry = {

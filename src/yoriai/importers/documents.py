@@ -75,7 +75,7 @@ def _sections(text: str) -> Iterator[tuple[int, list[str], str]]:
     lines = text.split("\n")
     tokens = MarkdownIt().disable("inline").parse(text)
     headings = [
-        (*token.map, int(token.tag[1]), tokens[position + 1].content)
+        (token.map[0], token.map[1], int(token.tag[1]), tokens[position + 1].content)
         for position, token in enumerate(tokens)
         if token.type == "heading_open" and token.level == 0 and token.map
     ]

@@ -78,9 +78,8 @@ def to_row(place: str, record: Mapping[str, Any], options: Options) -> Row:
     if extra:
         own = entry.get("metadata", {})
         # A field that has the name of a metadata key must not replace it.
-        entry["metadata"] = {
-            f"_{key}" if own.get(key, item) != item else key: item for key, item in extra.items()
-        } | own
+        kept = {f"_{key}" if own.get(key, item) != item else key: item for key, item in extra.items()}
+        entry["metadata"] = kept | own
     user = entry.pop("user", None)
     return Row(place, entry, None if user is None else str(user))
 

@@ -29,13 +29,13 @@ def read(file: TextIO) -> Iterator[tuple[int, str | None, Any]]:
             value = orjson.loads(line)
         except orjson.JSONDecodeError:
             value = None
-        if isinstance(value, dict) and not is_wrapper(value):
+        if isinstance(value, dict) and not _is_wrapper(value):
             yield number, None, value
         else:  # blank, broken, or two values that lost the newline between them
             yield from _Scanner(line.rstrip(), number).values()
 
 
-def is_wrapper(value: dict[str, Any]) -> bool:
+def _is_wrapper(value: dict[str, Any]) -> bool:
     """Whether it only holds lists of records, as an API's reply does."""
     is_record = any(isinstance(value.get(key), str) for key in ("content", "text", "memory"))
     return not is_record and any(
@@ -55,20 +55,23 @@ class _Scanner:
             while next_character := self._skip():
                 if next_character == "[":
                     yield from self._items(None)
-                    continue
-                line, start, value = self._line_here(), self._at, self._value()
-                if isinstance(value, dict) and is_wrapper(value):
-                    self._at = start
-                    yield from self._unwrapped()
-                    yield line, "wrapper", {key: item for key, item in value.items() if key not in _WRAPPERS}
                 else:
-                    yield line, None, value
+                    yield from self._one(None)
         except json.JSONDecodeError as error:
             rest = " The rest of the file was not read." if "\n" in self._text else ""
             cause = f"It is not JSON: {error.msg} (column {error.colno}).{rest}"
             yield self._first_line + error.lineno - 1, None, InvalidInput(cause)
         except (RecursionError, ValueError):
             yield self._line_here(), None, InvalidInput("It is nested too deeply, or holds too long a number.")
+
+    def _one(self, held_by: str | None) -> Iterator[tuple[int, str | None, Any]]:
+        line, start, value = self._line_here(), self._at, self._value()
+        if held_by is None and isinstance(value, dict) and _is_wrapper(value):
+            self._at = start  # read again, to learn each item's line
+            yield from self._unwrapped()
+            yield line, "wrapper", {key: item for key, item in value.items() if key not in _WRAPPERS}
+        else:
+            yield line, held_by, value
 
     def _unwrapped(self) -> Iterator[tuple[int, str | None, Any]]:
         self._at += 1
@@ -84,7 +87,7 @@ class _Scanner:
     def _items(self, key: str | None) -> Iterator[tuple[int, str | None, Any]]:
         self._at += 1
         while self._skip() != "]":
-            yield self._line_here(), key, self._value()
+            yield from self._one(key)
         self._at += 1
 
     def _value(self) -> Any:

@@ -140,7 +140,8 @@ def _has_expired(record: Record) -> bool:
 
 def _imported_before(view: View, rows: Sequence[_Row]) -> set[str]:
     sql = "SELECT fingerprint, memory_id FROM imported WHERE tenant = ? AND fingerprint IN ({})"
-    ids = dict(rows_in(view, sql, (view.tenant,), [row.fingerprint for row in rows if row.fingerprint]))
+    fingerprints = [row.fingerprint for row in rows if row.fingerprint]
+    ids: dict[str, str] = dict(rows_in(view, sql, (view.tenant,), fingerprints))
     living = {record.id for record in memories.current(view, "id", list(ids.values())) if not _has_expired(record)}
     return {fingerprint for fingerprint, id in ids.items() if id in living}
 

@@ -29,7 +29,7 @@ from yoriai.model.transfer import ImportReport
 @json_option
 @click.pass_obj
 def command(
-    target: Target, path: str, columns: tuple[str, ...], tenant_per_user: bool, as_json: bool, **options: Any
+    target: Target, /, path: str, columns: tuple[str, ...], tenant_per_user: bool, as_json: bool, **options: Any
 ) -> None:
     """Import a file or a folder, or - for standard input. Importing it again adds nothing.
 
