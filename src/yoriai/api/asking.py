@@ -1,7 +1,7 @@
 """Answering questions, and learning from them."""
 
-from yoriai.api.searching import Searching
+from yoriai.api.learning import Learning
 
 
-class Asking(Searching):
+class Asking(Learning):
     pass

@@ -2,13 +2,14 @@
 
 import os
 from functools import cached_property
+from typing import ClassVar
 
 from yoriai.api.handle import Handle
 from yoriai.providers import cipher, llms
 
 
 class Provided(Handle):
-    _OPTIONS: tuple[str, ...] = ("key", "llm")
+    _OPTIONS: ClassVar[tuple[str, ...]] = ("key", "llm")
 
     def _start(self) -> None:
         self._cipher = cipher.resolve(self._options.get("key"))

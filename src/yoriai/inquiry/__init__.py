@@ -1,0 +1,1 @@
+"""Questions: answering them, keeping them, and learning from them."""
