@@ -1,5 +1,15 @@
 """Storage back ends to pass to `yoriai.open` or `MemoryManager`."""
 
-from yoriai.store.storage import FileStorage, InMemoryStorage, SQLStorage, Storage
+from yoriai.backends.ledgers import FileStorage, InMemoryStorage, SQLStorage
+from yoriai.backends.vendors import ChromaVectorStorage, PineconeVectorStorage, WeaviateVectorStorage
+from yoriai.store.storage import Storage
 
-__all__ = ["FileStorage", "InMemoryStorage", "SQLStorage", "Storage"]
+__all__ = [
+    "ChromaVectorStorage",
+    "FileStorage",
+    "InMemoryStorage",
+    "PineconeVectorStorage",
+    "SQLStorage",
+    "Storage",
+    "WeaviateVectorStorage",
+]

@@ -2,8 +2,9 @@
 
 import os
 
+from yoriai.backends.ledgers import SQLStorage
 from yoriai.providers.embedders import EmbedderLike
-from yoriai.store.storage import SQLStorage, Storage
+from yoriai.store.storage import Storage
 
 
 def storage_for(where: str | os.PathLike[str], embedder: EmbedderLike) -> Storage:

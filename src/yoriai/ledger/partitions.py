@@ -41,11 +41,12 @@ def positions(view: View) -> dict[Partition, Position]:
     return {Partition(*row[:-2]): Position(*row[-2:]) for row in view.rows(sql, (view.tenant,))}
 
 
-def record(database: Database, partition: Partition, sent: int) -> None:
-    """Note a partition, and move its position forward."""
+def advance(database: Database, partition: Partition, after: int, until: int) -> None:
+    """Note that a stretch of the feed has been sent. If the position was rewound meanwhile, that stands."""
     sql = f"""{PARTITIONS.insert} ON CONFLICT (tenant, {", ".join(PARTITIONS.key)})
-              DO UPDATE SET sent = excluded.sent, sent_at = excluded.sent_at WHERE excluded.sent > partitions.sent"""
-    database.write(lambda connection: connection.rows(sql, ("", *partition, sent, clock.now())))
+              DO UPDATE SET sent = excluded.sent, sent_at = excluded.sent_at
+              WHERE partitions.sent >= ? AND partitions.sent < excluded.sent"""
+    database.write(lambda connection: connection.rows(sql, ("", *partition, until, clock.now(), after)))
 
 
 def rewind(database: Database, partition: Partition) -> None:
@@ -59,9 +60,13 @@ def remove(database: Database, partition: Partition) -> None:
 
 def tenants_behind(reader: Reader, service: str) -> list[str]:
     """The tenants that have changed, or gone, since this service last followed them."""
-    states = {tenant: (epoch, seq) for tenant, epoch, seq in reader.rows("SELECT tenant, epoch, seq FROM tenants")}
-    sent = reader.rows("SELECT subject, epoch, sent FROM partitions WHERE tenant = '' AND service = ?", (service,))
-    return sorted({tenant for tenant, epoch, seq in sent if states.get(tenant) != (epoch, seq)})
+    sql = "SELECT subject, epoch, space, sent FROM partitions WHERE tenant = '' AND service = ?"
+    sent = reader.rows(sql, (service,))
+    level = set()
+    for tenant, epoch, seq, space_json in reader.rows("SELECT tenant, epoch, seq, space FROM tenants"):
+        if space := TenantState(space_json=space_json).space:
+            level.add((tenant, epoch, space.number, seq))
+    return sorted({row[0] for row in sent if row not in level})
 
 
 def services_holding_erased(view: View) -> list[str]:

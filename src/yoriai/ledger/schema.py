@@ -41,7 +41,7 @@ def prepare(database: Database) -> None:
 
     def upgrade(connection: Connection) -> None:
         if dialect == "postgres":
-            connection.rows("SELECT pg_advisory_xact_lock(?)", (_CREATION_LOCK,))
+            lock(connection)
         version = stored_format(connection, dialect, database.location)
         if version == 0:
             _create(connection, dialect)
@@ -52,6 +52,11 @@ def prepare(database: Database) -> None:
 
     if stored_format(database, dialect, database.location) < current_format():
         database.write(upgrade)
+
+
+def lock(connection: Connection) -> None:
+    """Make other processes wait to change a PostgreSQL store's schema, until this transaction ends."""
+    connection.rows("SELECT pg_advisory_xact_lock(?)", (_CREATION_LOCK,))
 
 
 def _create(connection: Connection, dialect: str) -> None:

@@ -7,6 +7,9 @@ from yoriai.ledger.records import COLUMNS, Record
 from yoriai.ledger.tables.core import VECTORS
 from yoriai.ledger.tenant import Transaction, View
 
+_HOT = """FROM vectors AS v WHERE tenant = ? AND space = ?
+    AND (SELECT tier FROM memories AS m WHERE m.tenant = v.tenant AND m.seq = v.seq) <> 'archive'"""
+
 
 def save(transaction: Transaction, space: int, data_by_seq: Mapping[int, bytes]) -> None:
     rows = [(transaction.tenant, space, seq, data) for seq, data in data_by_seq.items()]
@@ -21,6 +24,27 @@ def between(view: View, space: int, after: int, until: int) -> dict[int, bytes]:
 def of(view: View, space: int, seqs: Sequence[int]) -> dict[int, bytes]:
     sql = "SELECT seq, data FROM vectors WHERE tenant = ? AND space = ? AND seq IN ({})"
     return dict(rows_in(view, sql, (view.tenant, space), seqs))
+
+
+def hot(view: View, space: int, seqs: Sequence[int]) -> dict[int, bytes]:
+    """As `of`, but in order, and without the archive."""
+    return dict(sorted(rows_in(view, f"SELECT seq, data {_HOT} AND seq IN ({{}})", (view.tenant, space), seqs)))
+
+
+def first_and_last_hot(view: View, space: int, until: int) -> list[int]:
+    sql = f"SELECT seq {_HOT} AND seq <= ? ORDER BY seq {{}} LIMIT 1"
+    return [seq for order in ("ASC", "DESC") for (seq,) in view.rows(sql.format(order), (view.tenant, space, until))]
+
+
+def present(view: View, space: int, seqs: Sequence[int]) -> set[int]:
+    sql = "SELECT seq FROM vectors WHERE tenant = ? AND space = ? AND seq IN ({})"
+    return {seq for (seq,) in rows_in(view, sql, (view.tenant, space), seqs)}
+
+
+def embedded_late(view: View, after: int, until: int) -> list[int]:
+    """The rows that were given vectors in this stretch of the feed, having been stored without."""
+    sql = "SELECT target FROM events WHERE tenant = ? AND seq > ? AND seq <= ? AND kind = 'embedded' ORDER BY seq"
+    return [seq for (seq,) in view.rows(sql, (view.tenant, after, until))]
 
 
 def lacking(view: View, space: int, after: int, limit: int) -> list[Record]:

@@ -17,6 +17,8 @@ from yoriai.model.errors import InvalidInput
 from yoriai.providers.embedders import EmbedderLike
 from yoriai.store.caches import Caches, TenantCache
 
+Location = str | os.PathLike[str]
+
 
 class VectorService(Protocol):
     """A vector index outside the process. It only proposes rows; the ledger decides."""
@@ -84,50 +86,25 @@ class Storage:
         self.close()
 
 
-class InMemoryStorage(Storage):
-    """Lasts as long as the object."""
-
-    def __init__(self, *, embedder: EmbedderLike = "auto", cache_mb: int | None = None) -> None:
-        super().__init__(SQLiteDatabase(None), embedder, cache_mb=cache_mb)
-
-
-class SQLStorage(Storage):
-    """A SQLite file, or a `postgresql://` URL."""
-
-    def __init__(
-        self, where: str | os.PathLike[str], *, embedder: EmbedderLike = "auto", cache_mb: int | None = None
-    ) -> None:
-        super().__init__(connect(where), embedder, cache_mb=cache_mb)
-
-
-class FileStorage(Storage):
-    """A readable JSON Lines file, which several processes can share."""
-
-    def __init__(
-        self, path: str | os.PathLike[str], *, embedder: EmbedderLike = "auto", cache_mb: int | None = None
-    ) -> None:
-        super().__init__(_open_journal(checked_location(path)), embedder, cache_mb=cache_mb)
-
-
 def checked_location(where: object) -> str:
     if not isinstance(where, str | os.PathLike):
         raise InvalidInput(f"where must be a path, a URL or a storage, not {type(where).__name__}.")
     return checks.text(os.fspath(where), "where")
 
 
-def _open_journal(location: str) -> Database:
+def open_journal(path: Location) -> Database:
     from yoriai.ledger.journal.database import JournalDatabase
 
-    return JournalDatabase(Path(location).expanduser().absolute())
+    return JournalDatabase(Path(checked_location(path)).expanduser().absolute())
 
 
-def connect(where: str | os.PathLike[str]) -> Database:
+def connect(where: Location) -> Database:
     location = checked_location(where)
     if location == ":memory:":
         return SQLiteDatabase(None)
     scheme, is_url, _ = location.partition("://")
     if not is_url and location.lower().endswith(".jsonl"):
-        return _open_journal(location)
+        return open_journal(location)
     if not is_url:
         return SQLiteDatabase(Path(location).expanduser().absolute())
     if scheme not in ("postgresql", "postgres"):

@@ -31,10 +31,11 @@ _CONNECTION_DEFAULTS = {
 # Every statement names one tenant and has an index made for it. Left to its statistics, the planner takes
 # a new tenant for an empty one, and reads all its rows for each lookup. See also `schema._create`.
 _SESSION = """
-    SET search_path = yoriai, public;
+    SET search_path = yoriai, public, extensions;
     SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3;
     SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;
     SET jit = off; SET max_parallel_workers_per_gather = 0;
+    SET hnsw.iterative_scan = strict_order; SET hnsw.ef_search = 200;
     SELECT CASE WHEN NOT pg_is_in_recovery() THEN left(pg_walfile_name(pg_current_wal_lsn()), 8) END
 """
 

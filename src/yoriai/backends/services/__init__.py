@@ -1,0 +1,1 @@
+"""Vector databases as indexes beside the ledger. They are sent vectors and opaque keys, never text."""
