@@ -7,11 +7,11 @@ from typing import Any
 
 from yoriai.api.graph_part import GraphPart
 from yoriai.api.operations import operation
-from yoriai.graph import claims, entities, mentions, merging, recording
+from yoriai.graph import claims, entities, mentions, merging, recording, resemblance
 from yoriai.ledger import memories
 from yoriai.model import checks, limits
 from yoriai.model.entry import MemoryEntry
-from yoriai.model.facts import Entity, Fact
+from yoriai.model.facts import Entity, Fact, MergeSuggestion
 from yoriai.model.validity import Moment
 
 
@@ -91,6 +91,17 @@ class Entities(GraphPart):
         """Stop an alias from meaning an entity."""
         names = claims.entity_name(entity, "entity"), claims.entity_name(alias, "alias")
         return self._write(lambda pen: entities.remove_alias(pen, *names))
+
+    @operation("read")
+    def suggest_merges(self, *, limit: int = 20) -> builtins.list[MergeSuggestion]:
+        """List pairs that may be one entity, likeliest first, with the evidence for and against."""
+        return resemblance.suggest(self._lens(), checks.whole(limit, "limit", 1, limits.RESULTS))
+
+    @operation("write")
+    def keep_apart(self, first: str, second: str) -> str:
+        """Say that two entities are different, so that merging them is not suggested again."""
+        names = claims.entity_name(first, "first"), claims.entity_name(second, "second")
+        return self._write(lambda pen: merging.keep_apart(pen, *names))
 
     @operation("write")
     def merge(self, source: str, target: str) -> Entity:

@@ -1,13 +1,15 @@
 """`mem.facts`: what is true of whom, and when."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from yoriai.api.graph_part import GraphPart
 from yoriai.api.operations import operation
 from yoriai.graph import amending, claims, identity, recording, timeline
 from yoriai.graph.lens import Pen
-from yoriai.model import checks, validity
+from yoriai.ledger import memories
+from yoriai.model import checks, limits, validity
 from yoriai.model.entry import Progress
 from yoriai.model.errors import InvalidInput
 from yoriai.model.facts import Fact, FactReport
@@ -87,6 +89,17 @@ class Facts(GraphPart):
         if isinstance(facts, str | bytes | Mapping) or not isinstance(facts, Iterable):
             raise InvalidInput(f"facts must be an iterable of dicts, not {type(facts).__name__}.")
         return recording.add_many(self._ledger, self._cipher, enumerate(facts), progress)
+
+    @operation("write", local=True)
+    def load(self, path: str | Path, *, ignore: Sequence[str] = (), progress: Progress | None = None) -> FactReport:
+        """State the facts in a JSON or JSON Lines file, and report the lines that are not valid.
+
+        Rows are as for `add_many`. `ignore` names fields of theirs to leave out.
+        """
+        from yoriai.importers import fact_files
+
+        rows = fact_files.read(self._path(path), checks.names(ignore, "ignore", limits.RESULTS))
+        return recording.add_many(self._ledger, self._cipher, rows, progress)
 
     @operation("write")
     def end(self, id: str, *, at: Moment | None = None) -> Fact:
@@ -197,6 +210,12 @@ class Facts(GraphPart):
     def history(self, id: str) -> list[Fact]:
         """List a fact's versions as they were recorded, oldest first."""
         return timeline.versions(self._lens(), checks.name(id, "id"))
+
+    @operation("read")
+    def citing(self, memory: str) -> list[Fact]:
+        """List the facts that have a memory among their sources, past ones too."""
+        record = memories.require(self._ledger, checks.name(memory, "memory"))
+        return timeline.in_order(timeline.citing(self._lens(), [record.id]))
 
     def _state(self, subject: str, predicate: str, object: Any, **details: Any) -> Fact:
         claim = claims.claim(self._workspace.zone, subject, predicate, object, **details)

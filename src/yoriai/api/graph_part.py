@@ -1,11 +1,12 @@
 """What `mem.facts`, `mem.entities` and `mem.graph` share."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from yoriai.graph import claims, identity
 from yoriai.graph.lens import Lens, Pen
 from yoriai.ledger.database import T
-from yoriai.model import validity
+from yoriai.model import checks, validity
 from yoriai.model.errors import InvalidInput
 from yoriai.model.validity import Moment, Span
 from yoriai.providers.cipher import Cipher
@@ -26,6 +27,10 @@ class GraphPart:
 
     def _write(self, work: Callable[[Pen], T]) -> T:
         return self._ledger.write(lambda transaction: work(Pen(transaction, self._cipher)))
+
+    @staticmethod
+    def _path(path: object) -> Path:
+        return Path(checks.text(str(path) if isinstance(path, Path) else path, "path")).expanduser()
 
     @staticmethod
     def _entity(lens: Lens, reference: str, what: str = "entity") -> str:

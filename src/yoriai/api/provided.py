@@ -12,7 +12,7 @@ class Provided(Handle):
     _OPTIONS: ClassVar[tuple[str, ...]] = ("key", "llm")
 
     def _start(self) -> None:
-        self._cipher = cipher.resolve(self._options.get("key"))
+        self._cipher = self._workspace.cipher = cipher.resolve(self._options.get("key"))
         if "llm" in self._options:
             self._llm = llms.resolve(self._options["llm"])
         super()._start()

@@ -71,6 +71,8 @@ def claim(
 
 
 def from_mapping(row: object, zone: tzinfo) -> Claim:
+    if isinstance(row, InvalidInput):  # a file's reader could not make it out
+        raise row
     if not isinstance(row, dict | Mapping):
         raise InvalidInput(f"A fact must be a dict, not {type(row).__name__}.")
     given = {key: value for key, value in row.items() if value is not None}

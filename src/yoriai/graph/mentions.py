@@ -14,13 +14,14 @@ from yoriai.graph.lens import Lens
 from yoriai.index import tokens
 from yoriai.ledger import memories
 from yoriai.ledger.records import Record
+from yoriai.model.entry import MemoryEntry
 from yoriai.store.workspace import Workspace
 
 _FIRST_PAGE = 32
 _LARGEST_PAGE = 1_024
 
 
-def entities_in(lens: Lens, records: Sequence[Record]) -> list[list[str]]:
+def entities_in(lens: Lens, records: Sequence[Record | MemoryEntry]) -> list[list[str]]:
     """For each memory, the ids of the entities that it names or is spoken by."""
     # A bar keeps a name from running on from one field into the next.
     texts = [" | ".join(filter(None, (record.speaker, record.title, record.content))) for record in records]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from yoriai.graph import entities, identity, names
 from yoriai.graph.lens import Pen
+from yoriai.ledger.tables.graph import ENTITIES_APART
 from yoriai.model.errors import InvalidInput
 from yoriai.model.facts import Entity
 
@@ -43,11 +44,24 @@ def unmerge(pen: Pen, source: str) -> Entity:
         raise InvalidInput(f"{source!r} was not merged into another entity. {hint}")
     _move(pen, identity.family(pen, found.named), found.id, found.named)
     _attach(pen, found.named, None)
+    _note_apart(pen, found.named, found.id)
     for id in (found.id, found.named):
         entities.touch(pen, id)
     entity = entities.describe(pen, found.named)
     entity.outcome = "revised"
     return entity
+
+
+def keep_apart(pen: Pen, first: str, second: str) -> str:
+    one, other = identity.require(pen, first).id, identity.require(pen, second).id
+    if one == other:
+        raise InvalidInput(f"{first!r} and {second!r} are one entity. If they were merged, unmerge them.")
+    return "added" if _note_apart(pen, one, other) else "unchanged"
+
+
+def _note_apart(pen: Pen, *pair: str) -> bool:
+    sql = f"{ENTITIES_APART.insert} ON CONFLICT DO NOTHING RETURNING 1"
+    return bool(pen.view.rows(sql, (pen.view.tenant, *sorted(pair))))
 
 
 def _move(pen: Pen, members: Sequence[str], old_root: str, new_root: str) -> None:

@@ -51,7 +51,7 @@ class Recorder:
     def record(self, claim: Claim) -> tuple[str, str]:
         """The statement's id, and "added" or "unchanged"."""
         pen = self.pen
-        sources = self._sources(claim)
+        sources = memories.require_all(pen.view, claim.sources) if claim.sources else []
         owner = pen.view.agent if claim.private or any(source.owner for source in sources) else None
         if claim.private and owner is None:
             raise InvalidInput("A private fact needs an owner. Open the store with agent=... first.")
@@ -89,14 +89,6 @@ class Recorder:
         if sources:
             pen.transaction.many(FACT_SOURCES.insert, [(pen.view.tenant, said.id, id) for id in claim.sources])
         return said.id, "added"
-
-    def _sources(self, claim: Claim) -> list[Record]:
-        if not claim.sources:
-            return []
-        found = memories.readable_by(self.pen.view, "id", claim.sources)
-        for missing in set(claim.sources) - {source.id for source in found}:
-            memories.require(self.pen.view, missing)
-        return found
 
     def _find(self, name: str) -> Identity | None:
         if name not in self._entities and (found := identity.find(self.pen, name)):
@@ -136,7 +128,8 @@ class Recorder:
 
     def _has_history(self, said: Statement) -> bool:
         """Whether an open start would be cut short by a `set`, or would undo an `end`."""
-        sql = f"SELECT 1 {_CHAIN} AND f.single = 1 UNION ALL SELECT 1 {_SAME_OBJECT} AND f.valid_until < {FOREVER} LIMIT 1"
+        sql = f"""SELECT 1 {_CHAIN} AND f.single = 1
+            UNION ALL SELECT 1 {_SAME_OBJECT} AND f.valid_until < {FOREVER} LIMIT 1"""
         return bool(said.subject and self.pen.rows(sql, subject=said.subject, predicate=said.predicate, gist=said.gist))
 
     def _repeated(self, said: Statement) -> Statement | None:

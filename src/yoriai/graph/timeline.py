@@ -7,7 +7,7 @@ one stated later counts as next. A `set` inside a branch ends only that branch's
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from yoriai.graph.lens import Lens, believed, recorded, visible
 from yoriai.graph.statements import COLUMNS, NAMES, WIDTH, Statement, to_fact
@@ -37,7 +37,7 @@ _SELECT = f"""SELECT {COLUMNS}, {NAMES}, next.id, next.valid_from, next.from_tex
 _HOLDS = """f.valid_from < :end AND f.valid_until > :start
     AND (next.id IS NULL OR (next.valid_from > :start AND next.valid_from > f.valid_from))"""
 # Nothing that began before the last `set` still holds, so a long history is never read.
-_SINCE_LAST_SET = f"""f.valid_from >= coalesce((
+SINCE_LAST_SET = f"""f.valid_from >= coalesce((
     SELECT n.valid_from FROM facts n WHERE n.tenant = :tenant AND n.subject = :subject AND n.predicate = :predicate
         AND n.single = 1 AND n.valid_from <= :start AND n.context = '' AND {believed("n")}
     ORDER BY n.valid_from DESC LIMIT 1), {-FOREVER})"""
@@ -47,6 +47,7 @@ _CONDITIONS = {
     "object": "f.object = :object",
     "value": "f.value = :value",
     "gist": f"{GIST.format('f.')} = :gist",
+    "edge": "f.object IS NOT NULL",
     "property": "f.single = :property AND f.object IS NULL",
     "context": "f.context IN ('', :context)",
     "sensitive": "f.sensitive = :sensitive",
@@ -58,12 +59,7 @@ _PREDICATES = """WITH RECURSIVE found (name) AS (
     FROM found WHERE name IS NOT NULL) SELECT name FROM found WHERE name IS NOT NULL LIMIT :most"""
 
 
-class Sample(NamedTuple):
-    facts: list[Fact]
-    truncated: bool
-
-
-def holding(lens: Lens, span: Span, limit: int | None = None, **equal: Any) -> list[Fact]:
+def holding(lens: Lens, span: Span, limit: int | None = None, /, **equal: Any) -> list[Fact]:
     """The facts that hold at some point of the span, oldest first within a predicate. A limit keeps the newest.
 
     `equal` narrows them by the keys of `_CONDITIONS`. A value of None narrows nothing.
@@ -100,31 +96,16 @@ def of_entity(lens: Lens, span: Span, entity: str, predicate: str | None, limit:
 
 def about(lens: Lens, span: Span, side: str, entity: str, **equal: Any) -> list[Fact]:
     """All that holds with the entity on one side: "subject" or "object"."""
-    if side == "object" or _has_few(lens, side, entity):
+    if side == "object" or has_few(lens, side, entity):
         return holding(lens, span, **{side: entity}, **equal)
     each = (holding(lens, span, subject=entity, predicate=name, **equal) for name in predicates(lens, side, entity))
     return [fact for facts in each for fact in facts]
 
 
-def sample(lens: Lens, span: Span, side: str, entity: str, among: Sequence[str], limit: int, **equal: Any) -> Sample:
-    """Like `about`, but the work is bounded by `limit`, however many facts the entity has.
-
-    The limit is shared between the predicates, so a rare relation is not crowded out by a common one.
-    """
-    equal[side] = entity
-    if _has_few(lens, side, entity):
-        only = among[0] if len(among) == 1 else None
-        facts = [fact for fact in holding(lens, span, predicate=only, **equal) if not among or fact.predicate in among]
-        return Sample(facts[-limit:], len(facts) > limit)
-    facts, chosen = [], among or predicates(lens, side, entity, limit + 1)
-    truncated = len(chosen) > limit
-    for position, name in enumerate(chosen[:limit]):
-        share = max((limit - len(facts)) // (len(chosen) - position), 1)
-        cut = _cut(lens, span, side, entity, name, share)
-        some = holding(lens, span, share + 1, predicate=name, **equal, **cut)
-        facts += some[-share:]
-        truncated |= len(some) > share or (bool(cut) and not _was_replaced(side, some))
-    return Sample(facts, truncated)
+def has_few(lens: Lens, side: str, entity: str) -> bool:
+    return not lens.rows(
+        f"SELECT 1 FROM facts WHERE tenant = :tenant AND {side} = :id LIMIT 1 OFFSET {_FEW}", id=entity
+    )
 
 
 def predicates(lens: Lens, side: str, entity: str, most: int = FOREVER) -> list[str]:
@@ -176,36 +157,10 @@ def in_order(facts: Iterable[Fact]) -> list[Fact]:
 def _holding_sql(given: tuple[str, ...]) -> str:
     conditions = [_SELECT, _HOLDS, *(_CONDITIONS[name] for name in given if name != "after_stated")]
     if "subject" in given and "predicate" in given:
-        conditions.append(_SINCE_LAST_SET)
+        conditions.append(SINCE_LAST_SET)
     order = "" if "subject" in given or "object" in given else "f.subject DESC, "
-    return (
-        f"{' AND '.join(conditions)} ORDER BY {order}f.predicate DESC, f.valid_from DESC, f.stated_at DESC LIMIT :most"
-    )
-
-
-def _has_few(lens: Lens, side: str, entity: str) -> bool:
-    return not lens.rows(
-        f"SELECT 1 FROM facts WHERE tenant = :tenant AND {side} = :id LIMIT 1 OFFSET {_FEW}", id=entity
-    )
-
-
-def _cut(lens: Lens, span: Span, side: str, entity: str, predicate: str, share: int) -> dict[str, int]:
-    """Where to stop looking, at an entity with many statements that may all have ended."""
-    rows = lens.rows(
-        f"""SELECT valid_from, stated_at FROM facts
-        WHERE tenant = :tenant AND {side} = :entity AND predicate = :predicate AND valid_from < :end
-        ORDER BY valid_from DESC, stated_at DESC LIMIT 1 OFFSET :most""",
-        entity=entity,
-        predicate=predicate,
-        end=span.end,
-        most=500 + 4 * share,
-    )
-    return {"after": rows[0][0], "after_stated": rows[0][1]} if rows else {}
-
-
-def _was_replaced(side: str, newest: Sequence[Fact]) -> bool:
-    """Whether a `set` among a subject's newest facts has ended all the older ones."""
-    return side == "subject" and any(fact.single and fact.context is None for fact in newest)
+    order += "f.predicate DESC, f.valid_from DESC, f.stated_at DESC"
+    return f"{' AND '.join(conditions)} ORDER BY {order} LIMIT :most"
 
 
 def _fact(lens: Lens, row: Row) -> Fact:

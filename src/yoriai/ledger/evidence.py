@@ -87,6 +87,9 @@ def prune_entities(transaction: Transaction, ids: Collection[str]) -> Removed:
 
 def delete_entities(transaction: Transaction, ids: Sequence[str]) -> list[str]:
     """Returns their names."""
-    transaction.many("DELETE FROM entities WHERE tenant = ? AND id = ?", [(transaction.tenant, id) for id in ids])
+    for table, column in (("entities", "id"), ("entities_apart", "first"), ("entities_apart", "second")):
+        transaction.many(
+            f"DELETE FROM {table} WHERE tenant = ? AND {column} = ?", [(transaction.tenant, id) for id in ids]
+        )
     sql = "DELETE FROM entity_names WHERE tenant = ? AND entity IN ({}) RETURNING name"
     return [name for (name,) in rows_in(transaction, sql, (transaction.tenant,), ids)]

@@ -48,6 +48,8 @@ class Hit(MemoryEntry):
     """The part of a long memory that matched, or all of a short one."""
     past: bool = False
     """The fact that this memory supports has been superseded."""
+    branch: str | None = None
+    """The context that it holds for, when a conflict was settled by keeping both sides."""
 
 
 @dataclass(frozen=True, slots=True)

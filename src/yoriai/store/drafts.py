@@ -20,7 +20,7 @@ from yoriai.store import repeats
 FIELDS = {field.name: field for field in fields(MemoryEntry)}
 
 # A recalled hit can be stored again as it came.
-_HIT_FIELDS = frozenset({"score", "why", "passage", "past"})
+_HIT_FIELDS = frozenset({"score", "why", "passage", "past", "branch"})
 
 
 class Draft(NamedTuple):

@@ -11,6 +11,7 @@ from yoriai.ledger.tenant import Space, TenantState
 from yoriai.model import checks
 from yoriai.model.entry import Progress
 from yoriai.model.errors import ModelError, StorageError
+from yoriai.providers.cipher import Cipher
 from yoriai.providers.embedders import EmbedderLike
 from yoriai.store import embedding, spaces
 from yoriai.store.caches import TenantCache
@@ -25,6 +26,7 @@ class Workspace:
         self.agent = checks.optional_name(agent, "agent")
         self.ledger = storage.ledger(self.tenant, self.agent)
         self.model = ModelChoice(embedder)
+        self.cipher: Cipher | None = None
         self.closers: list[Callable[[], object]] = []
         """Run, last first, when the handle closes and while the ledger is still open."""
         self.write_watchers: list[Callable[[int], object]] = []

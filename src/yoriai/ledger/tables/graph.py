@@ -80,16 +80,27 @@ FACT_SOURCES = Table(
     belongs_to={"fact": "facts", "memory": "memories"},
 )
 
-# `second` supersedes `first`, or the two are branches.
+# Pairs that are known to be two, so that merging them is not suggested again.
+ENTITIES_APART = Table(
+    "entities_apart",
+    {"first": "text", "second": "text"},
+    key=("first", "second"),
+    indexes={"by_second": "second"},
+    narrow=True,
+    belongs_to={"first": "entities", "second": "entities"},
+)
+
 MEMORY_LINKS = Table(
     "memory_links",
     {
         "first": "text",
         "second": "text",
-        "relation": "text",
+        "relation": "text",  # `second` "supersedes" all of `first`, "overrules" one of its facts, or is its "branch"
+        "since": "int",  # when `second` happened
+        "first_context": "text?",
+        "second_context": "text?",
         "version": "int",  # of `first`; once it is revised, it is no longer what was superseded
         "agent": "text?",
-        "at": "int",
     },
     key=("first", "second"),
     indexes={"by_second": "second"},

@@ -1,0 +1,181 @@
+"""What the graph adds to a search: the facts that answer it, and which hits no longer hold."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from itertools import permutations
+from typing import Any
+
+from yoriai.graph import names, sampling, standing, timeline
+from yoriai.graph.lens import Lens
+from yoriai.graph.names import Mention
+from yoriai.graph.standing import Standing
+from yoriai.index import tokens
+from yoriai.index.english import STOP_WORDS
+from yoriai.ledger import memories
+from yoriai.model import clock
+from yoriai.model.facts import Fact
+from yoriai.model.results import Found, Hit, Why
+from yoriai.model.validity import Span
+from yoriai.recall.hits import admit
+from yoriai.recall.request import Request
+from yoriai.store.workspace import Workspace
+
+_ANSWERS = 10
+_BACKGROUND = 5
+_ENTITIES = 4
+_PREDICATES = 200
+
+_IN_USE = (
+    """SELECT EXISTS (SELECT 1 FROM facts WHERE tenant = ?), EXISTS (SELECT 1 FROM memory_links WHERE tenant = ?)"""
+)
+_ASKS_FOR_HISTORY = re.compile(
+    r"\b(?:when (?:did|was|were)|ever|before|previous(?:ly)?|former(?:ly)?|used to|history|in the past)\b"
+    r"|以前|かつて|昔|前[はのに]|過去|履歴|曾经",
+    re.IGNORECASE,
+)
+_WORD_BREAK = re.compile(r"[_\-.:/]|(?<=[a-z])(?=[A-Z])")
+_FUNCTION_TERMS = frozenset(tokens.terms(" ".join(STOP_WORDS)))
+_KANA_ONLY = re.compile(f"[{tokens.HIRAGANA}]+")
+
+
+def apply(workspace: Workspace, request: Request, found: Found) -> None:
+    has_facts, has_links = workspace.ledger.rows(_IN_USE, (workspace.tenant, workspace.tenant))[0]
+    if not (has_facts or has_links):
+        return
+    lens = Lens(workspace.ledger, workspace.cipher)
+    if request.as_of:
+        lens.now = clock.to_micros(request.as_of)
+    span = _span_asked_about(lens, request, found)
+    answers: list[Fact] = []
+    if has_facts and (mentions := named_in(lens, request)):
+        answers = _add_facts(lens, request, found, mentions, span)
+    if found.hits:
+        revised_at = {hit.id: hit.created_at if hit.version > 1 else None for hit in found}
+        if standings := standing.judge(lens, revised_at, span, has_links):
+            _mark_and_reorder(lens, request, found, standings, answers)
+
+
+def named_in(lens: Lens, request: Request) -> list[Mention]:
+    """The entities in the question, or else in the turn before it."""
+    mentions = names.mentioned(lens, [request.text])[0]
+    if not mentions and request.recent:
+        mentions = names.mentioned(lens, request.recent[-1:])[0]
+    return list({mention.entity: mention for mention in mentions}.values())[:_ENTITIES]
+
+
+def _span_asked_about(lens: Lens, request: Request, found: Found) -> Span:
+    if found.period:
+        start, end = clock.to_micros(found.period.start), clock.to_micros(found.period.end)
+        if not request.as_of:
+            return Span(start, end)
+        if start <= lens.now:
+            return Span(start, min(end, lens.now + 1))
+    return Span(end=lens.now + 1) if _ASKS_FOR_HISTORY.search(request.text) else Span.at(lens.now)
+
+
+def _add_facts(lens: Lens, request: Request, found: Found, mentions: Sequence[Mention], span: Span) -> list[Fact]:
+    """Fill `found.facts`, and return them if they answer the question rather than only being about its entities."""
+    ids = [mention.entity for mention in mentions]
+    words = _content_terms(request.text) - {term for mention in mentions for term in tokens.terms(mention.name)}
+    only: dict[str, Any] = {} if request.sensitive else {"sensitive": 0}
+    relations = {(side, id): timeline.predicates(lens, side, id, _PREDICATES) for id in ids for side in timeline.SIDES}
+
+    def asked(span: Span) -> list[Fact]:
+        facts = []
+        for subject, object in permutations(ids, 2):
+            if set(relations["subject", subject]).intersection(relations["object", object]):
+                facts += timeline.holding(lens, span, _ANSWERS, subject=subject, object=object, **only)
+        for side in timeline.SIDES:
+            # "Does Aiko live in Osaka?" does not ask who else does.
+            if side == "subject" or len(ids) == 1 or not facts:
+                for id in ids:
+                    if matching := _best_matching(relations[side, id], words):
+                        facts += reversed(sampling.sample(lens, span, side, id, matching, _ANSWERS, **only).facts)
+        return _allowed(lens, request, facts)[:_ANSWERS]
+
+    answers = asked(span)
+    if not answers and (earlier := asked(Span(end=lens.now + 1) if request.as_of is None else Span())):
+        # Asked of one time, "nothing" is the answer. Otherwise what was last true is.
+        answers = [] if found.period or request.as_of else earlier
+    elif not answers:
+        take = partial(sampling.sample, lens, span, **only)
+        takers = [partial(take, side, id, ()) for (side, id), some in relations.items() if some]
+        found.facts = _allowed(lens, request, sampling.share_out(takers, _BACKGROUND).facts)
+    if answers:
+        found.facts = answers
+        when = _content_terms(found.period.phrase) if found.period else set()
+        left = words - when - _predicate_terms(answers[0].predicate)
+        sureness = answers[0].confidence * 0.9 ** (1 + 3 * len(left))
+        found.confidence = max(found.confidence, sureness)
+        found.is_miss &= sureness < 0.5
+    return answers
+
+
+def _content_terms(text: str) -> set[str]:
+    terms = set(tokens.terms(text)) - _FUNCTION_TERMS
+    return terms if text.isascii() else {term for term in terms if not _KANA_ONLY.fullmatch(term)}
+
+
+@lru_cache(maxsize=4096)
+def _predicate_terms(predicate: str) -> frozenset[str]:
+    return frozenset(_content_terms(_WORD_BREAK.sub(" ", predicate)))
+
+
+def _best_matching(predicates: Sequence[str], words: set[str]) -> list[str]:
+    """The predicates that share a word with the question, those with the most first."""
+    shared = {name: len(words & _predicate_terms(name)) for name in predicates}
+    return sorted(filter(shared.__getitem__, predicates), key=lambda name: -shared[name])[:_ENTITIES][::-1]
+
+
+def _allowed(lens: Lens, request: Request, facts: Sequence[Fact]) -> list[Fact]:
+    """Without repeats. A filter leaves out the facts whose sources it leaves out."""
+    distinct = list({fact.id: fact for fact in facts}.values())
+    if request.filter is None:
+        return distinct
+    sources = memories.readable_by(lens.view, "id", [id for fact in distinct for id in fact.sources])
+    matching = {source.id for source in sources if request.filter.matches(source.entry())}
+    return [fact for fact in distinct if not fact.sources or matching.intersection(fact.sources)]
+
+
+def _mark_and_reorder(
+    lens: Lens, request: Request, found: Found, standings: dict[str, Standing], answers: Sequence[Fact]
+) -> None:
+    """Put the memory that holds just above each one that it replaced, fetching it if the ranking missed it."""
+    # A memory with one outdated fact can still be the source of another, which is the one asked about.
+    answering = {id for fact in answers if not fact.past for id in fact.sources}
+    hits, scores = list(found.hits), [hit.score for hit in found]
+    for hit in found:
+        if (own := standings.get(hit.id)) is None:
+            continue
+        hit.branch = own.branch
+        if hit.id in answering:
+            continue
+        hit.past = own.past
+        current = _replacement(lens, request, hits, hit, own)
+        if current and not any(other is current for other in hits[: _place(hits, hit)]):
+            hits = [other for other in hits if other is not current]
+            hits.insert(_place(hits, hit), current)
+    found.hits = hits[: request.limit]
+    for hit, score in zip(found.hits, scores + scores[-1:] * len(hits), strict=False):
+        hit.score = score
+
+
+def _replacement(lens: Lens, request: Request, hits: Sequence[Hit], old: Hit, own: Standing) -> Hit | None:
+    if listed := next((hit for hit in hits if hit.id in own.replaced_by), None):
+        return listed
+    for record in memories.readable_by(lens.view, "id", own.replaced_by[-_ANSWERS:]):
+        if fetched := admit(request, record):
+            fetched.why = Why(signals={"facts": 1.0})
+            return fetched
+    # A fact with no source may still be written down in a memory that it does not cite.
+    for fact in own.instead:
+        for hit in hits:
+            text = f"{hit.speaker or ''} | {hit.content}"
+            if hit is not old and names.occurs_in(fact.object_text, text) and names.occurs_in(fact.subject, text):
+                return hit
+    return None
+
+
+def _place(hits: Sequence[Hit], hit: Hit) -> int:
+    return next(position for position, other in enumerate(hits) if other is hit)
