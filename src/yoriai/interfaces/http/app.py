@@ -1,6 +1,5 @@
 """The ASGI application."""
 
-import logging
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from functools import cache
@@ -22,15 +21,15 @@ from yoriai.interfaces.http import openapi
 from yoriai.interfaces.http.calls import Calls, offered
 from yoriai.interfaces.http.gate import Gate
 from yoriai.interfaces.http.guard import Guard
+from yoriai.interfaces.http.mcp_endpoint import McpEndpoint
 from yoriai.interfaces.http.metrics import Measured
-from yoriai.interfaces.http.responses import JSON, Refusal, failure
+from yoriai.interfaces.http.responses import JSON, Refusal, failure, withheld
 from yoriai.model import limits
 from yoriai.model.errors import AccessDenied, InvalidInput, NotFound, StorageError, YoriaiError
 from yoriai.model.plain import to_json
 from yoriai.store.storage import Storage
 
 _CONSOLE = Path(__file__).parent.parent / "console" / "static"
-_log = logging.getLogger("yoriai.server")
 
 
 def create_app(
@@ -44,11 +43,13 @@ def create_app(
 ) -> FastAPI:
     """Serve every tenant of a storage. `options` are passed to `yoriai.open` for each of them."""
     gate, registry = Gate(storage, tenant, rate, options), CollectorRegistry()
+    mcp = McpEndpoint(gate, body_bytes)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         try:
-            yield
+            async with mcp.manager.run():
+                yield
         finally:
             gate.close()
 
@@ -58,6 +59,7 @@ def create_app(
     app.add_middleware(Guard, hosts)
     app.add_middleware(Measured, registry, offered())
     app.router.add_route(wire.PREFIX + "{name}", Calls(gate, body_bytes).serve, ["POST"])
+    app.router.add_route("/mcp", mcp, ["POST"])  # type: ignore[arg-type]
 
     @app.get(f"{wire.PREFIX}whoami")
     async def whoami(request: Request) -> Response:
@@ -92,9 +94,8 @@ async def _explain(request: Request, error: Exception) -> Response:
     match error:
         case Refusal():
             return error.response
-        case StorageError():  # its message names the server's files or database
-            _log.error("%s", error)
-            return failure(StorageError("The server cannot use its store, and its log says why. Try again later."))
+        case StorageError():
+            return failure(withheld(error))
         case YoriaiError():
             return failure(error)
         case HTTPException():

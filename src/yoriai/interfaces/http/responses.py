@@ -1,5 +1,7 @@
 """Errors as HTTP responses."""
 
+import logging
+
 from starlette.responses import Response
 
 from yoriai.api import wire
@@ -30,3 +32,9 @@ class Refusal(Exception):
 def failure(error: YoriaiError, status: int | None = None, headers: dict[str, str] | None = None) -> Response:
     status = status or next(status for kind, status in _STATUSES if isinstance(error, kind))
     return Response(to_json(wire.describe_error(error)), status, headers, JSON)
+
+
+def withheld(error: errors.StorageError) -> errors.StorageError:
+    """Its message names the server's files or database, so only the log gets it."""
+    logging.getLogger("yoriai.server").error("%s", error)
+    return errors.StorageError("The server cannot use its store, and its log says why. Try again later.")

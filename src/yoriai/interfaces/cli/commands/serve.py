@@ -1,3 +1,7 @@
+import signal
+import sys
+from contextlib import suppress
+
 import click
 
 from yoriai.api.opening import is_server
@@ -33,10 +37,13 @@ def command(target: Target, host: str, port: int, allow_host: tuple[str, ...], r
             raise NotFound(f"There is no tenant {tenant!r}. Run `yoriai tenants create NAME --retention PERIOD` first.")
         server = Server(storage, host, port, tenant=tenant, hosts=[host, *allow_host], rate=rate, body_bytes=max_body)
         token = first_token(storage, tenant)
-        click.echo(f"Serving on {server.url}")
+        click.echo(f"Serving the API, the console and /mcp on {server.url}")
         if token:
             click.echo(f"Sign in: {server.url}/console/#token={token.secret}")
             click.echo("That admin token is shown this once. `yoriai tokens create ROLE` makes others.")
         else:
             click.echo("To sign in, use your token, or make one with `yoriai tokens create ROLE`.")
-        server.run()
+        # Uvicorn finishes its requests, then passes the signal on. Exiting by it would leave the store open.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        with suppress(KeyboardInterrupt):
+            server.run()
