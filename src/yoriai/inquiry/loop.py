@@ -1,0 +1,120 @@
+"""The adaptive loop: searching again with other bounds, until there is reason to stop."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import count, islice
+from typing import NamedTuple
+
+from yoriai.inquiry import forgetting, spikes
+from yoriai.inquiry.log.reader import QueryLog
+from yoriai.inquiry.similarity import Question, Questions
+from yoriai.ledger.tenant import TenantState
+from yoriai.model import limits
+from yoriai.model.answers import Attempt, Spike
+from yoriai.model.results import Found
+from yoriai.recall.request import Request
+
+STRATEGIES = ("expanding", "narrowing", "alternating")
+MOST_ATTEMPTS = 5
+WIDEST_RADIUS = 2.0
+
+_CONFIDENT = 0.7
+_TOP_K_STEP = 2.0
+_RADIUS_STEP = 1.2
+_PATTERNS = 1_000
+_ALIKE = 0.75
+
+
+class Bounds(NamedTuple):
+    top_k: int = 48
+    """How many candidates keywords and vectors each propose."""
+    radius: float = 1.0
+    """The greatest cosine distance from the question that a hit may have."""
+
+    def widened(self, steps: int) -> "Bounds":
+        top_k = min(max(round(self.top_k * _TOP_K_STEP**steps), 1), limits.RESULTS)
+        return Bounds(top_k, round(min(self.radius * _RADIUS_STEP**steps, WIDEST_RADIUS), 3))
+
+
+@dataclass(slots=True)
+class Outcome:
+    found: Found = field(default_factory=Found)
+    spike: Spike | None = None
+    attempts: list[Attempt] = field(default_factory=list)
+    chosen: int = 0
+    """The place in `attempts` of the one that gave `found`."""
+    stopped: str = "attempts"
+    """Why the loop ended: "bypass", "spike", "confident", "converged" or "attempts"."""
+
+
+def schedule(start: Bounds, strategy: str) -> Iterator[Bounds]:
+    for number in count():
+        swing = (number + 1) // 2 * (1 if number % 2 else -1)
+        yield start.widened({"expanding": number, "narrowing": -number, "alternating": swing}[strategy])
+
+
+def run(
+    request: Request, retrieve: Callable[[Request], Found], tries: Iterator[Bounds], bypassed: Callable[[], bool]
+) -> Outcome:
+    outcome, previous = Outcome(), None
+    for number, bounds in enumerate(tries):
+        started, limit = time.perf_counter(), request.limit
+        request.pool, request.min_similarity, request.limit = bounds.top_k, 1 - bounds.radius, min(limit, bounds.top_k)
+        found = retrieve(request)
+        request.limit, spike = limit, spikes.strongest(found)
+        found.has_spike = spikes.fired(spike)
+        score, seconds = spike.score if spike else 0.0, time.perf_counter() - started
+        outcome.attempts.append(
+            Attempt(*bounds, len(found), round(found.confidence, 3), round(score, 3), round(seconds, 6))
+        )
+        if not number or found.has_spike or found.confidence > outcome.found.confidence:
+            outcome.found, outcome.spike, outcome.chosen = found, spike, number
+        ids = {hit.id for hit in found}
+        reasons = {
+            "bypass": bypassed(),
+            "spike": found.has_spike,
+            "confident": found.confidence >= _CONFIDENT,
+            # Two empty results do not agree on anything, while the bounds can still widen.
+            "converged": ids == previous and (bool(ids) or bounds.radius >= 1),
+        }
+        if stopped := next((reason for reason, holds in reasons.items() if holds), None):
+            outcome.stopped = stopped
+            break
+        previous = ids
+    return outcome
+
+
+class Patterns:
+    """The bounds that worked for past questions, where the first ones tried did not."""
+
+    def __init__(self, log: QueryLog) -> None:
+        self._log = log
+        self._lock = threading.Lock()
+        self._state: TenantState | None = None
+        self._questions = Questions[Bounds](None)
+
+    def start_for(self, text: str, state: TenantState) -> Bounds | None:
+        with self._lock:
+            known, ledger = self._state, self._log.workspace.ledger
+            if (
+                known is None
+                or known.epoch != state.epoch
+                or len(self._questions.items) > 2 * _PATTERNS
+                or (self._questions.items and forgetting.erased_since(ledger, known, state))
+            ):
+                self._load()
+            self._state = state
+            nearest = self._questions.nearest(Question(text), 1, _ALIKE) if self._questions.items else []
+        return nearest[0][0] if nearest else None
+
+    def note(self, text: str, bounds: Bounds) -> None:
+        with self._lock:
+            self._questions.add(Question(text), bounds)
+
+    def _load(self) -> None:
+        log, self._questions = self._log, Questions[Bounds](None)
+        for record in reversed(log.records(list(islice(log.rows("attempts > 1"), _PATTERNS)))):
+            if worked := (record.metadata.get("adaptive_loop") or {}).get("worked"):
+                self._questions.add(Question(record.text), Bounds(*worked))
