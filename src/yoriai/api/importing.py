@@ -2,25 +2,37 @@
 
 import codecs
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from yoriai.api.operations import operation
 from yoriai.api.provided import Provided
 from yoriai.importers.items import Options, Row
-from yoriai.importers.survey import Survey, listed, survey
+from yoriai.importers.survey import Survey, survey
+from yoriai.ledger.tenant import Ledger
+from yoriai.lifecycle.transfer import backups, lines, merging
+from yoriai.lifecycle.transfer import files as stores
+from yoriai.lifecycle.transfer.folder import WHOLE_EXPORT
 from yoriai.lifecycle.transfer.importing import Importer
+from yoriai.lifecycle.transfer.loading import Loader
 from yoriai.model import checks
 from yoriai.model.entry import Progress
 from yoriai.model.errors import InvalidInput, NotFound
 from yoriai.model.transfer import BadRows, ImportReport, Problem
+from yoriai.model.wording import listed
+
+if TYPE_CHECKING:
+    from yoriai.api.memory import Memory
 
 
 class Importing(Provided):
+    """Files are read and written through operations alone, so that it all works on a remote handle too."""
+
     @property
-    def agent(self) -> str | None:
-        return self._workspace.agent
+    def _whole(self) -> "Memory":
+        return cast("Memory", self)
 
     @operation("write")
     def import_rows(
@@ -31,9 +43,18 @@ class Importing(Provided):
         A bad row is listed in `problems`, and the rest are stored. With `update`, a row whose id
         the store has for a different memory becomes that memory's new version.
         """
-        if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
-            raise InvalidInput(f"rows must be an iterable of dicts, not {type(rows).__name__}.")
-        return Importer(self._workspace, update=checks.flag(update, "update")).run(rows, progress)
+        return Importer(self._workspace, update=checks.flag(update, "update")).run(_checked_rows(rows), progress)
+
+    @operation("admin")
+    def merge_rows(
+        self, rows: Iterable[dict[str, Any]], *, skip_bad: bool = False, progress: Progress | None = None
+    ) -> ImportReport:
+        """Merge in the lines of an export, all or nothing. What the tenant already has stays as it is."""
+        checks.flag(skip_bad, "skip_bad")
+        with stores.scratch_store() as scratch:
+            copy = Ledger(scratch, self._whole.tenant, None)
+            copy.write(lambda transaction: Loader(transaction).load(_checked_rows(rows)))
+            return merging.merge(self._workspace, copy, self._cipher, skip_bad=skip_bad, progress=progress)
 
     @operation("write", local=True)
     def import_(
@@ -46,6 +67,7 @@ class Importing(Provided):
         columns: dict[str, str] | None = None,
         user: str | None = None,
         mix_users: bool = False,
+        from_tenant: str | None = None,
         update: bool = False,
         skip_bad: bool = False,
         progress: Progress | None = None,
@@ -59,7 +81,14 @@ class Importing(Provided):
 
         source = existing_path(path)
         options = reading_options(format, encoding, date_order, columns)
-        found = survey(files.read(source, options), self.agent, checks.optional_name(user, "user"))
+        if source.is_file() and stores.is_database(source):
+            with stores.scratch_store(source) as scratch:
+                copy = Ledger(scratch, stores.tenant_in(scratch, source, from_tenant or self._whole.tenant), None)
+                backups.verify(copy, source)
+                return self.merge_rows(lines.write(copy), skip_bad=skip_bad, progress=progress)
+        if exported := files.read_export(source / WHOLE_EXPORT if source.is_dir() else source, options):
+            return self.merge_rows(exported, skip_bad=skip_bad, progress=progress)
+        found = survey(files.read(source, options), self._whole.agent, checks.optional_name(user, "user"))
         _check_users(found, user, checks.flag(mix_users, "mix_users"))
         if found.problems and not checks.flag(skip_bad, "skip_bad"):
             raise _refusal(found.problems, "Nothing was imported. Correct them, or give --skip-bad to import the rest.")
@@ -71,14 +100,38 @@ class Importing(Provided):
                     places.append(item.place)
                     yield item.entry
 
-        counting = {"progress": lambda done, _: progress(done, found.rows)} if progress else {}
-        report = self.import_rows(entries(), update=update, **counting)
+        report = self.import_rows(
+            entries(), update=update, progress=progress and (lambda n, _: progress(n, found.rows))
+        )
         refused = [Problem(places[int(one.place.removeprefix("row "))], one.cause) for one in report.problems]
         report.problems = [*found.problems, *refused]
         report.skipped, report.notices = dict(found.skipped), found.notices
+        self._import_graph(found, report)
         if report.problems and not skip_bad:
-            raise _refusal(report.problems, f"The others are stored: {report.added:,} were new.")
+            raise _refusal(report.problems, f"The others are stored, and {report.added:,} memories were new.")
         return report
+
+    def _import_graph(self, found: Survey, report: ImportReport) -> None:
+        added = Counter[str]()
+        for entity in found.entities:
+            try:
+                stored = self._whole.entities.remember(entity.name, entity.properties, type=entity.type)
+                added["entities"] += stored.outcome == "added"
+            except InvalidInput as error:
+                report.problems.append(Problem(entity.place, str(error)))
+        if found.relations:
+            stated = self._whole.facts.add_many(
+                {"subject": one.subject, "predicate": one.predicate, "object": one.object} for one in found.relations
+            )
+            added["facts"] = stated.added
+            report.problems += [Problem(found.relations[one.row].place, one.reason) for one in stated.refused]
+        report.others = dict(+added)
+
+
+def _checked_rows(rows: Iterable[dict[str, Any]]) -> Iterable[dict[str, Any]]:
+    if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
+        raise InvalidInput(f"rows must be an iterable of dicts, not {type(rows).__name__}.")
+    return rows
 
 
 def checked_path(path: object) -> Path:

@@ -1,13 +1,15 @@
 """Reading a file or a folder, with the reader that each file's name calls for."""
 
+import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
-from yoriai.importers import documents, json_records, tables
+from yoriai.importers import documents, json_records, json_values, tables
 from yoriai.importers.items import Item, Options, Skipped
 from yoriai.model.errors import InvalidInput
-from yoriai.model.transfer import Problem
+from yoriai.model.transfer import EXPORT_FORMAT, Problem
 
 READERS: dict[str, Callable[[TextIO, str, Options], Iterator[Item]]] = {
     "json": json_records.read,
@@ -21,6 +23,7 @@ _FORMATS = {
     **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
     **dict.fromkeys((".txt", ".text", ".rst"), "text"),
 }
+_HEADER_CHARS = 200
 _PROSE = ("markdown", "text")
 
 
@@ -45,6 +48,24 @@ def read(path: Path, options: Options) -> Iterator[Item]:
             yield Problem(name, str(error))
 
 
+def read_export(path: Path, options: Options) -> Iterator[dict[str, Any]] | None:
+    """The lines of one of yoriai's own exports, or None if the file is something else."""
+    if not path.is_file():
+        return None
+    with _opened(path, path.name, options) as file:
+        if not re.match(rf'\s*\{{[^\n]*"format": ?"{EXPORT_FORMAT}"', file.read(_HEADER_CHARS)):
+            return None
+
+    def lines() -> Iterator[dict[str, Any]]:
+        with _opened(path, path.name, options) as file:
+            for number, _, value in json_values.read(file):
+                if isinstance(value, InvalidInput):
+                    raise InvalidInput(f"{path.name}, line {number}: {value} Nothing was imported.")
+                yield value
+
+    return lines()
+
+
 def _files_in(folder: Path) -> Iterator[Path]:
     """Hidden files are a tool's own, and a linked folder may lead anywhere."""
     for path in sorted(folder.iterdir()):
@@ -56,9 +77,15 @@ def _files_in(folder: Path) -> Iterator[Path]:
 
 
 def _read_file(path: Path, name: str, format: str, options: Options) -> Iterator[Item]:
+    with _opened(path, name, options) as file:
+        yield from READERS[format](file, name, options)
+
+
+@contextmanager
+def _opened(path: Path, name: str, options: Options) -> Iterator[TextIO]:
     try:
         with path.open(encoding=options.encoding) as file:
-            yield from READERS[format](file, name, options)
+            yield file
     except UnicodeError:
         raise InvalidInput(
             f"{name} is not in {options.encoding.removesuffix('-sig')}. "

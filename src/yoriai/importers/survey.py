@@ -1,7 +1,7 @@
 """A first reading of a file, which finds what is wrong with it before anything is stored."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC
 
@@ -10,7 +10,6 @@ from yoriai.model.errors import InvalidInput
 from yoriai.model.transfer import Problem
 from yoriai.store import drafts
 
-_NAMED = 10
 # Columns that other products use for other things.
 _LOOKALIKES = ("tier", "confidence", "sources", "private", "ttl", "embedding")
 
@@ -67,8 +66,3 @@ def _fault(row: Row, agent: str | None) -> str | None:
     if agent not in (None, author):
         return f"It is by {author!r}, and this handle writes as {agent!r}. Import with no agent."
     return None
-
-
-def listed(things: Sequence[object], separator: str = ", ") -> str:
-    more = f"{separator}and {len(things) - _NAMED:,} more" if len(things) > _NAMED else ""
-    return separator.join(map(str, things[:_NAMED])) + more

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from graphlib import TopologicalSorter
 
 import orjson
@@ -38,11 +39,12 @@ def _blob(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def durable_tables() -> list[Table]:
+@cache
+def durable_tables() -> tuple[Table, ...]:
     """Every table that cannot be rebuilt, each after those that its rows belong to."""
     tables = {table.name: table for table in sorted(all_tables(), key=lambda table: table.name)}
     parents = {name: sorted(set(table.belongs_to.values()) - {name}) for name, table in tables.items()}
-    return [tables[name] for name in TopologicalSorter(parents).static_order() if not tables[name].disposable]
+    return tuple(tables[name] for name in TopologicalSorter(parents).static_order() if not tables[name].disposable)
 
 
 def exported_tables() -> list[Table]:
@@ -115,7 +117,3 @@ def delete_rows(connection: Reader, tenant: str, tables: Iterable[Table]) -> dic
             connection.rows(f"DELETE {where}", (tenant,))
             counts[table.name] = count
     return counts
-
-
-def tenants(reader: Reader) -> list[str]:
-    return [tenant for (tenant,) in reader.rows("SELECT tenant FROM tenants ORDER BY tenant")]

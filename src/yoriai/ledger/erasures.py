@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 
+from yoriai.ledger.database import Reader
 from yoriai.ledger.tables.transfer import BACKUPS, ERASURES
 from yoriai.ledger.tenant import Transaction, View
 
@@ -25,14 +26,24 @@ def recorded(view: View) -> dict[str, dict[str, int]]:
     """For each kind, when each target was last erased."""
     found: dict[str, dict[str, int]] = {}
     sql = "SELECT kind, target, at FROM erasures WHERE tenant IN (?, ?) ORDER BY at"
-    for kind, target, at in view.rows(sql, _names(view)):
+    for kind, target, at in view.rows(sql, _names(view.tenant)):
         found.setdefault(kind, {})[target] = at
     return found
 
 
+def cancel_since(transaction: Transaction, moment: int) -> None:
+    transaction.rows("DELETE FROM erasures WHERE tenant IN (?, ?) AND at > ?", (*_names(transaction.tenant), moment))
+
+
+def drop_ids(transaction: Transaction) -> int:
+    """Blank the ids that the change feed keeps of erased memories."""
+    sql = "UPDATE events SET id = '' WHERE tenant = ? AND kind = 'erased' AND id <> '' RETURNING 1"
+    return len(transaction.rows(sql, (transaction.tenant,)))
+
+
 def record_tenant(transaction: Transaction) -> None:
     """Keep what must outlast a tenant under a hash of its name, which is often a person's."""
-    name, successor = _names(transaction)
+    name, successor = _names(transaction.tenant)
     transaction.rows(ERASURES.insert, (successor, transaction.now, "tenant", ""))
     sql = "SELECT path, at FROM backups WHERE tenant = ?"
     kept = [(successor, *row) for row in transaction.rows(sql, (name,))]
@@ -40,17 +51,20 @@ def record_tenant(transaction: Transaction) -> None:
 
 
 def note_backup(transaction: Transaction, path: str) -> None:
-    forget_backup(transaction, path)
+    forget_backup(transaction, transaction.tenant, path)
     transaction.rows(BACKUPS.insert, (transaction.tenant, path, transaction.now))
 
 
-def forget_backup(transaction: Transaction, path: str) -> None:
-    transaction.rows("DELETE FROM backups WHERE tenant IN (?, ?) AND path = ?", (*_names(transaction), path))
+def forget_backup(connection: Reader, tenant: str, path: str) -> None:
+    connection.rows("DELETE FROM backups WHERE tenant IN (?, ?) AND path = ?", (*_names(tenant), path))
 
 
 def backups(view: View) -> list[str]:
-    return [path for (path,) in view.rows("SELECT path FROM backups WHERE tenant IN (?, ?) ORDER BY at", _names(view))]
+    return [
+        path
+        for (path,) in view.rows("SELECT path FROM backups WHERE tenant IN (?, ?) ORDER BY at", _names(view.tenant))
+    ]
 
 
-def _names(view: View) -> tuple[str, str]:
-    return view.tenant, f"erased:{fingerprint(view.tenant)}"
+def _names(tenant: str) -> tuple[str, str]:
+    return tenant, f"erased:{fingerprint(tenant)}"

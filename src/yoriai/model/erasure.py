@@ -19,4 +19,8 @@ class Receipt:
     """Memories that came back from the archive, because the summary that stood for them went."""
     unreached: list[str] = field(default_factory=list)
     """Each place known to the store that may still hold the data, with what to do about it."""
-    beyond: str = "Exports, other copies, the disk's free blocks and whatever agents have read are outside the store."
+    beyond: str = (
+        "The change feed keeps erased ids, until `yoriai scrub --ids`. "
+        "Exports, other copies, the disk's free blocks and whatever agents have read are outside the store."
+    )
+    """What no erasure reaches."""

@@ -58,4 +58,3 @@ class Restored:
     rows: dict[str, int]
     erased_again: dict[str, int] = field(default_factory=dict)
     """What the backup held that has been erased since."""
-    unreached: list[str] = field(default_factory=list)

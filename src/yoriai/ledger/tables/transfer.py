@@ -18,7 +18,8 @@ MANIFESTS = Table(
     "manifests",
     {
         "at": "int",
-        "clock": "int",  # the tenant's last write. If it has moved, the backup was written to
+        "clock": "int",  # the digest holds until a write moves the tenant's clock, or a migration the format
+        "format": "int",
         "agent": "text?",  # set when other agents' private rows were left out
         "digest": "text",
     },

@@ -1,14 +1,18 @@
 """Removing memories with everything that was derived from them, inside one transaction."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from yoriai.ledger import copying, erasures, mutations
-from yoriai.ledger.database import rows_in
+import orjson
+
+from yoriai.graph import forgetting as graph
+from yoriai.inquiry import forgetting as log
+from yoriai.inquiry import quoting
+from yoriai.ledger import citations, copying, erasures, mutations, replies
 from yoriai.ledger.records import Record
 from yoriai.ledger.tenant import Transaction, View
-from yoriai.providers.cipher import Cipher
+from yoriai.providers.cipher import HOW_TO_GIVE_A_KEY, Cipher
 
 _PLURALS = {"memory": "memories", "summary": "summaries", "insight": "insights"}
 
@@ -26,38 +30,59 @@ class Removal:
 
 
 def identity(first_version: Record) -> str:
-    """Stands for a memory in the record of erasures. Another memory that takes its id later has another."""
-    return erasures.fingerprint(first_version.id, first_version.created_at)
+    """Stands for a memory in the record of erasures. Another that has the same id was made at another time."""
+    renewable = first_version.expires_at is not None  # a renewal moves its created_at
+    return erasures.fingerprint(first_version.id, None if renewable else first_version.created_at)
 
 
 def remove(
-    transaction: Transaction, ids: Sequence[str], cipher: Cipher | None = None, *, recorded: bool = True
+    transaction: Transaction,
+    ids: Sequence[str],
+    cipher: Cipher | None = None,
+    *,
+    tainted: Sequence[str] = (),
+    entity: graph.Forgotten | None = None,
+    recorded: bool = True,
 ) -> Removal:
     """Remove these memories, whoever owns them.
 
-    With `recorded` off, a restore may bring them back, which suits what merely ran out of time.
+    `tainted` ones go too, but only for something that they contain, so their other sources come
+    back. `entity` is one that has just gone. With `recorded` off, a restore may bring the memories
+    back, which suits those that merely ran out of time.
     """
-    doomed = with_derived(transaction, ids)
+    if not (ids or tainted or entity):
+        return Removal()
+    named, doomed = set(ids), with_derived(transaction, [*ids, *tainted])
+    facts = [graph.forget_memories(transaction, doomed, cipher), *filter(None, [entity])]
     versions = mutations.delete(transaction, doomed)
+    _delete_belongings(transaction, doomed)
+    replies.forget(transaction)
+    if recorded:
+        erasures.record(transaction, "memory", (identity(r) for r in versions if r.version == 1 and r.id in named))
+
     removal = Removal(removed=[record for record in versions if record.status != "deprecated"])
     removal.count(Counter(_PLURALS[record.kind] for record in removal.removed))
     removal.count({"earlier_versions": len(versions) - len(removal.removed)})
-    _delete_belongings(transaction, doomed)
-    if recorded:
-        named = set(ids)
-        erasures.record(transaction, "memory", (identity(r) for r in versions if r.version == 1 and r.id in named))
+    for forgotten in facts:
+        removal.count(forgotten.counts)
+    texts = [*map(all_words, versions), *(text for forgotten in facts for text in forgotten.texts)]
+    _withhold_quotes(transaction, removal, cipher, doomed, texts, entity.names if entity else [])
+    _release_sources(transaction, removal, named)
     return removal
 
 
 def with_derived(view: View, ids: Sequence[str]) -> list[str]:
     found, newest = dict.fromkeys(ids), list(ids)
-    while newest:
-        citing = rows_in(
-            view, "SELECT id FROM citations WHERE tenant = ? AND source_id IN ({})", (view.tenant,), newest
-        )
-        newest = list(dict.fromkeys(id for (id,) in citing if id not in found))
+    while newest := [record.id for record in citations.citing(view, newest) if record.id not in found]:
         found |= dict.fromkeys(newest)
     return list(found)
+
+
+def all_words(record: Record) -> str:
+    """Everything that the caller wrote. A bar keeps a name from running on from one field into the next."""
+    values = () if record.metadata == "{}" else quoting.strings_in(orjson.loads(record.metadata))
+    parts = (record.speaker, record.title, record.content, record.source, record.session, *values)
+    return " | ".join(filter(None, parts))
 
 
 def _delete_belongings(transaction: Transaction, ids: Sequence[str]) -> None:
@@ -66,3 +91,35 @@ def _delete_belongings(transaction: Transaction, ids: Sequence[str]) -> None:
         for column, parent in table.belongs_to.items():
             if parent == "memories":
                 transaction.many(f"DELETE FROM {table.name} WHERE tenant = ? AND {column} = ?", rows)
+
+
+def _withhold_quotes(
+    transaction: Transaction,
+    removal: Removal,
+    cipher: Cipher | None,
+    ids: list[str],
+    texts: list[str],
+    names: list[str],
+) -> None:
+    logged = log.forget(transaction, cipher, memory_ids=ids, texts=texts, names=names)
+    removal.count({"questions": logged.questions, "responses": logged.responses, "query_edges": logged.edges})
+    if logged.unreadable:
+        removal.unreached.append(
+            f"{logged.unreadable:,} logged queries are encrypted, and may quote it. "
+            f"Erase them with erase_queries. To have them checked next time: {HOW_TO_GIVE_A_KEY}"
+        )
+
+
+def _release_sources(transaction: Transaction, removal: Removal, named: Collection[str]) -> None:
+    """A summary's sources come back into search, unless it is what they say that was to be forgotten."""
+    summaries = [record for record in removal.removed if record.kind == "summary"]
+    buried = {id for summary in summaries if summary.id in named for id in summary.source_ids}
+    unburied = [
+        summary._replace(sources=orjson.dumps([id for id in summary.source_ids if id not in buried]).decode())
+        for summary in summaries
+    ]
+    removal.restored = citations.release(transaction, unburied)
+    if kept := buried - {record.id for record in removal.removed}:
+        removal.unreached.append(
+            f"The {len(kept):,} sources of the erased summaries still say what those said. Erase them too if need be."
+        )

@@ -3,17 +3,18 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from yoriai.inquiry.writer import flush_tenant
 from yoriai.ledger import erasures
 from yoriai.ledger.tenant import Transaction
 from yoriai.lifecycle.erasure.cascade import Removal
-from yoriai.lifecycle.erasure.targets import may_erase
 from yoriai.model import clock
 from yoriai.model.erasure import Receipt
+from yoriai.model.wording import listed
 from yoriai.store.workspace import Workspace
 
-_RETRY = "Run `yoriai scrub` again later."
+_RETRY = "Run `yoriai scrub` later."
 _UNSCRUBBED = {
-    "sqlite": f"The store's log still holds old pages, because a long read elsewhere is using them. {_RETRY}",
+    "sqlite": f"The store's log still holds it, because a long read is using it or the disk is full. {_RETRY}",
     "postgres": "PostgreSQL keeps dead rows until VACUUM FULL, and its WAL, replicas and base backups hold them too.",
 }
 
@@ -29,6 +30,7 @@ def run(workspace: Workspace, work: Callable[[Transaction], Removal], *, dry_run
             raise _Rehearsed(removal)
         return removal
 
+    flush_tenant(workspace)
     try:
         removal = workspace.ledger.write(attempt)
     except _Rehearsed as rehearsal:
@@ -39,21 +41,18 @@ def run(workspace: Workspace, work: Callable[[Transaction], Removal], *, dry_run
 
 
 def clear(workspace: Workspace) -> list[str]:
-    """Take what was deleted out of the vector service and the files, and name what still has it."""
-    unreached = []
-    service, database = workspace.storage.vector_service, workspace.ledger.database
-    if service and not service.catch_up(workspace.ledger):
-        unreached.append(f"The vector service is down, and still holds vectors. {_RETRY}")
-    if not database.scrub():
-        unreached.append(_UNSCRUBBED[database.dialect])
+    """Take what was deleted out of vector services and the files, and name what still has it."""
+    ledger = workspace.ledger
+    services = workspace.storage.erase_from_services(ledger)
+    unreached = [f"{service} was not reached, and still holds vectors. {_RETRY}" for service in services]
+    if not ledger.database.scrub():
+        unreached.append(_UNSCRUBBED[ledger.database.dialect])
     return unreached
 
 
 def unscrubbed_backups(workspace: Workspace) -> list[str]:
-    return [
-        f"The backup {Path(path).name} may hold it. Run `yoriai scrub --backups`."
-        for path in erasures.backups(workspace.ledger)
-    ]
+    names = [Path(path).name for path in reversed(erasures.backups(workspace.ledger))]
+    return [f"These backups may hold it: {listed(names)}. Run `yoriai scrub --backups`."] if names else []
 
 
 def receipt(workspace: Workspace, removal: Removal, outcome: str) -> Receipt:
@@ -61,7 +60,7 @@ def receipt(workspace: Workspace, removal: Removal, outcome: str) -> Receipt:
         outcome,
         clock.to_datetime(clock.now()),
         dict(removal.counts),
-        [record.id for record in removal.removed if may_erase(workspace.agent, record)],
-        [record.id for record in removal.restored if may_erase(workspace.agent, record)],
+        [record.id for record in removal.removed if record.is_readable_by(workspace.agent)],
+        [record.id for record in removal.restored if record.is_readable_by(workspace.agent)],
         removal.unreached,
     )

@@ -24,6 +24,7 @@ from yoriai.model.transfer import ImportReport
 @click.option("--user", help="Take this user's rows only.")
 @click.option("--tenant-per-user", is_flag=True, help="Put each user's rows in a tenant of that name.")
 @click.option("--mix-users", is_flag=True, help="Put every user's rows in this tenant.")
+@click.option("--from-tenant", help="The tenant to take from a backup, if it is not this one.")
 @click.option("--update", is_flag=True, help="Revise a memory whose id comes with new text.")
 @click.option("--skip-bad", is_flag=True, help="Import the good rows, and list the bad ones.")
 @json_option

@@ -1,0 +1,52 @@
+"""Carrying a store's erasures into an older copy of it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from yoriai.ledger import copying, erasures
+from yoriai.ledger.database import rows_in
+from yoriai.ledger.records import Record
+from yoriai.ledger.table import Table
+from yoriai.ledger.tables.core import MEMORIES
+from yoriai.ledger.tables.graph import ENTITIES
+from yoriai.ledger.tables.queries import ARCHIVED_QUERIES, QUERIES, RATINGS
+from yoriai.ledger.tenant import Transaction, View
+from yoriai.lifecycle.erasure import cascade, entities
+from yoriai.providers.cipher import Cipher
+
+Recorded = Mapping[str, Mapping[str, int]]
+
+
+def tenant_erased_since(recorded: Recorded, moment: int) -> bool:
+    return recorded.get("tenant", {}).get("", 0) > moment
+
+
+def replay(copy: Transaction, recorded: Recorded, cipher: Cipher | None) -> Counter[str]:
+    """Erase from the copy whatever the record names, and count it."""
+    counts = cascade.remove(copy, list(_erased_memories(copy, recorded.get("memory", {}))), cipher).counts
+    for id in list(_erased(copy, ENTITIES, "updated_at", recorded.get("entity", {}))):
+        for (root,) in copy.rows("SELECT root FROM entities WHERE tenant = ? AND id = ?", (copy.tenant, id)):
+            # Once declared, it is found even if only an agent's private facts name it.
+            copy.rows("UPDATE entities SET declared = 1 WHERE tenant = ? AND id = ?", (copy.tenant, root))
+            counts += entities.remove(copy, root, cipher, mentions=False).counts
+    for table in (QUERIES, ARCHIVED_QUERIES):
+        if ids := list(_erased(copy, table, "at", recorded.get("query", {}))):
+            for name, column in ((RATINGS.name, "query_id"), (table.name, "id")):
+                list(rows_in(copy, f"DELETE FROM {name} WHERE tenant = ? AND {column} IN ({{}})", (copy.tenant,), ids))
+            counts["queries"] += len(ids)
+    return counts
+
+
+def _erased_memories(view: View, erased_at: Mapping[str, int]) -> Iterator[str]:
+    for page in copying.pages(view, MEMORIES) if erased_at else ():
+        for record in map(Record._make, page):
+            candidates = (erasures.fingerprint(record.id, made) for made in (record.created_at, None))
+            if record.version == 1 and any(erased_at.get(one, 0) >= record.created_at for one in candidates):
+                yield record.id
+
+
+def _erased(view: View, table: Table, time: str, erased_at: Mapping[str, int]) -> Iterator[str]:
+    """One that was written after the erasure has only taken the id."""
+    id_at, time_at = map(list(table.columns).index, ("id", time))
+    for page in copying.pages(view, table) if erased_at else ():
+        yield from (row[id_at] for row in page if erased_at.get(erasures.fingerprint(row[id_at]), 0) >= row[time_at])

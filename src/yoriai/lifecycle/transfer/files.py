@@ -1,0 +1,108 @@
+"""Files that appear whole or not at all, and scratch stores. Only their owner can read either."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import apsw
+
+from yoriai.ledger.sqlite import SQLiteDatabase
+from yoriai.model.errors import Conflict, FormatError, InvalidInput, NotFound, StorageError
+from yoriai.model.wording import listed
+
+
+@contextmanager
+def replacing(path: Path, overwrite: bool) -> Iterator[Path]:
+    """A place to write, which becomes `path` once the block has ended well."""
+    if Path(f"{path}-wal").exists():
+        raise Conflict(f"{path} is a store that is in use. Choose another path.")
+    is_empty = not path.exists() or (not any(path.iterdir()) if path.is_dir() else path.stat().st_size == 0)
+    if not is_empty and path.is_dir():
+        raise InvalidInput(f"{path} is a folder that has files in it. Choose another path.")
+    if not is_empty and not overwrite:
+        raise Conflict(f"{path} exists. Choose another path, or give overwrite=True (--overwrite).")
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise InvalidInput(f"{path} is not an ordinary file. Choose another path.")
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".yoriai-", dir=path.parent) as folder:
+            yield (draft := Path(folder, "draft"))
+            if draft.is_file():
+                with draft.open("rb+") as file:
+                    os.fsync(file.fileno())
+            draft.chmod(0o700 if draft.is_dir() else 0o600)
+            draft.replace(path)
+    except OSError as error:
+        raise StorageError(f"Cannot write {path}: {error.strerror}. Check the folder and its free space.") from error
+
+
+@contextmanager
+def scratch_store(copy_of: Path | None = None) -> Iterator[SQLiteDatabase]:
+    """An empty store, or a checked copy of one in the current format. The original is only read."""
+    with tempfile.TemporaryDirectory(prefix="yoriai-") as folder:
+        path = Path(folder, "scratch.db")
+        if copy_of:
+            _copy_database(copy_of, path)
+        with closing(SQLiteDatabase(path)) as database:
+            yield database
+
+
+def tenants_in(store: SQLiteDatabase) -> list[str]:
+    return [tenant for (tenant,) in store.rows("SELECT tenant FROM tenants ORDER BY tenant")]
+
+
+def tenant_in(store: SQLiteDatabase, name: Path, wanted: str) -> str:
+    """One user's data must not land in another's tenant because a name was left out."""
+    if wanted not in (tenants := tenants_in(store)):
+        raise NotFound(
+            f"{name} has no tenant {wanted!r}, only: {listed(list(map(repr, tenants))) or 'none'}. "
+            "Use that tenant, or name it with from_tenant (--from-tenant)."
+        )
+    return wanted
+
+
+def is_database(path: Path) -> bool:
+    """Asks SQLite, because closing a plain handle on an open store would drop this process's locks on it."""
+    try:
+        with closing(_existing(path)) as connection:
+            return bool(connection.pragma("page_count"))
+    except apsw.CorruptError:
+        return True
+    except apsw.Error:
+        return False
+
+
+def seal(path: Path) -> None:
+    """Check a closed store, and make it one plain file, which can be read from read-only media."""
+    with closing(apsw.Connection(str(path))) as connection:
+        connection.pragma("journal_mode", "delete")
+        _check(connection, path)
+
+
+def _existing(path: Path) -> apsw.Connection:
+    """A read-only connection would leave a WAL behind. This one is read-only where the file is."""
+    return apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)
+
+
+def _copy_database(source: Path, target: Path) -> None:
+    try:
+        with (
+            closing(_existing(source)) as original,
+            closing(apsw.Connection(str(target))) as copy,
+        ):
+            if not original.table_exists("main", "yoriai_format"):
+                raise apsw.NotADBError
+            with copy.backup("main", original, "main") as backup:
+                backup.step()
+            _check(copy, source)
+    except apsw.NotADBError:
+        raise FormatError(f"{source} is not a yoriai backup. An export is read with import.") from None
+    except apsw.Error as error:
+        raise StorageError(f"Cannot read {source}: {error}. If it is damaged, use another backup.") from error
+
+
+def _check(connection: apsw.Connection, name: Path) -> None:
+    if (verdict := connection.pragma("integrity_check(1)")) != "ok":
+        raise StorageError(f"{name} is damaged: {verdict}. Use another backup.")
