@@ -63,9 +63,7 @@ class Entities:
             self._target.rows(sql, (self._target.tenant,))
         if not self._matched:
             return []
-        return [
-            f"Merged with the tenant's entities of the same names, until unmerged: {listed(self._matched)}."
-        ]
+        return [f"Merged with the tenant's entities of the same names, until unmerged: {listed(self._matched)}."]
 
     def _root(self, id: str) -> str:
         if id not in self._roots:
