@@ -24,7 +24,7 @@ def path(tmp_path):
 
 
 def test_export_import_and_export_again_give_the_same_file(source, open_store, open_at, path):
-    open_at(source.storage, tenant="source", agent="a").add("A secret", private=True)
+    open_at(source.storage, tenant="source", agent="a", embedder=hashing()).add("A secret", private=True)
     source.export(path)
     embedder = Unreliable(lambda text: "ship" in text)
     mem = open_store(embedder=embedder)

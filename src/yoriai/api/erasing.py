@@ -1,6 +1,7 @@
 """Erasing memories, entities, queries and whole tenants."""
 
 from collections.abc import Callable, Sequence
+from contextvars import Context
 from functools import partial
 
 from yoriai.api.operations import operation
@@ -77,7 +78,8 @@ class Erasing(Provided):
             )
         if not workspace.storage.has_tenant(confirm):
             raise NotFound(f"There is no tenant {confirm!r} in this store. Check its name.")
-        receipt = self._erase(wholes.remove_tenant, dry_run)
+        # With no context there is no rider, which would write the tenant back into being.
+        receipt = Context().run(self._erase, wholes.remove_tenant, dry_run)
         if not dry_run:
             workspace.cache.hot.reset()
             workspace.cache.archive.reset()
@@ -95,7 +97,7 @@ class Erasing(Provided):
         if checks.flag(ids, "ids") and workspace.storage.has_tenant(workspace.tenant):
             removal.count({"ids": workspace.ledger.write(erasures.drop_ids)})
         if backups:
-            backup_files.scrub_all(workspace.ledger, self._cipher, removal)
+            Context().run(backup_files.scrub_all, workspace.ledger, self._cipher, removal)
         removal.unreached += running.clear(workspace)
         return running.receipt(workspace, removal, "erased" if removal.counts else "unchanged")
 

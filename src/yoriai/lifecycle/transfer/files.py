@@ -104,5 +104,5 @@ def _copy_database(source: Path, target: Path) -> None:
 
 
 def _check(connection: apsw.Connection, name: Path) -> None:
-    if (verdict := connection.pragma("integrity_check(1)")) != "ok":
+    if (verdict := connection.pragma("integrity_check", 1)) != "ok":
         raise StorageError(f"{name} is damaged: {verdict}. Use another backup.")
