@@ -152,15 +152,20 @@ def test_ids_leave_the_change_feed_on_request(mem):
     assert traces(mem, "zanzibar") == set()
 
 
-def test_a_snapshot_keeps_no_word_of_a_revised_or_archived_memory(open_at, tmp_path):
+@pytest.mark.parametrize(
+    "move",
+    [lambda mem, note: mem.revise(note.id, "harmless now"), lambda mem, note: mem.add(note.content, ttl=note.ttl)],
+    ids=["revised", "renewed"],
+)
+def test_a_snapshot_keeps_no_word_of_a_memory_that_has_left_its_block(open_at, tmp_path, move):
     mem = open_at(tmp_path / "team.db", embedder=hashing(dimensions=4))
-    mem.add_many({"id": str(n), "content": {5: "zanzibar", 6: "quinsy"}.get(n, f"note {n}")} for n in range(4_200))
-    mem.revise("5", "harmless now")
+    note = mem.add("zanzibar", ttl="1d")
+    mem.add_many({"content": f"note {n}"} for n in range(4_200))
     open_at(tmp_path / "team.db").search("note")
-    assert "snapshots" in traces(mem, "quinsi")  # its stem
-    mem.archive("6")
-    mem.erase(ids=["5", "6"])
-    assert [traces(mem, word) for word in ("zanzibar", "quins")] == [set()] * 2
+    assert "snapshots" in traces(mem, "zanzibar")
+    move(mem, note)
+    mem.erase(note.id)
+    assert traces(mem, "zanzibar") == set()
 
 
 def test_no_page_keeps_a_stale_copy_after_many_random_erasures(open_at, tmp_path):

@@ -157,7 +157,8 @@ def test_a_date_order_settles_an_ambiguous_date(store, saved):
 
 
 def test_a_folder_of_notes(store, saved):
-    guide = "---\ntitle: Guide\ndate: 2024-03-01\ntags: [ops, no]\n---\nIntro.\n\n# Deploy\n## Steps\n```\n# not a heading\n```\n"
+    guide = "---\ntitle: Guide\ndate: 2024-03-01\ntags: [ops, no]\n---\nIntro.\n\n"
+    guide += "# Deploy\n## Steps\n```\n# not a heading\n```\n"
     saved("ops/guide.md", guide + "\nRollback\n--------\nUndo it.\n# Only a heading\n")
     saved(".hidden/secret.md", "Hidden")
     saved("picture.png", "")
