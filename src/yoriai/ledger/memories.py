@@ -21,6 +21,7 @@ VISIBLE = """status <> 'deprecated'
 """The condition for a current row that the agent may read. Bind `visible(view)` to it."""
 
 _LIVE = "status <> 'deprecated' AND (expires_at IS NULL OR expires_at > ?)"
+_PENDING = f"status = 'pending' AND owner IS NULL AND kind <> 'insight' AND {_LIVE}"
 _SELECT = f"SELECT {COLUMNS} FROM memories WHERE tenant = ?"
 _FIRST_PAGE = 64
 _PAGE = 1_000
@@ -67,14 +68,26 @@ def scan(
     return _paged(view, _among(tiers, kinds), lambda: (*visible(view), *tiers, *kinds), newest_first)
 
 
-def scan_everyones(view: View) -> Iterator[Record]:
+def scan_everyones(view: View, *, expiring_only: bool = False) -> Iterator[Record]:
     """Every current memory, whoever may see it. Rules that cover the whole tenant read this."""
-    return _paged(view, _LIVE, lambda: (clock.now(),))
+    condition = f"{_LIVE} AND expires_at IS NOT NULL" if expiring_only else _LIVE
+    return _paged(view, condition, lambda: (clock.now(),))
+
+
+def written_before(view: View, moment: int) -> Iterator[Record]:
+    """Readable long-term memories."""
+    condition = f"created_at < ? AND {_among(['long_term'], ORDINARY_KINDS)}"
+    return _paged(view, condition, lambda: (moment, *visible(view), "long_term", *ORDINARY_KINDS))
 
 
 def pending(view: View) -> Iterator[Record]:
     """Shared memories that wait to be verified, oldest first, whoever wrote them."""
-    return _paged(view, f"status = 'pending' AND {_LIVE}", lambda: (clock.now(),))
+    return _paged(view, _PENDING, lambda: (clock.now(),))
+
+
+def count_pending(view: View) -> int:
+    sql = f"SELECT count(*) FROM memories WHERE tenant = ? AND {_PENDING}"
+    return int(view.rows(sql, (view.tenant, clock.now()))[0][0])
 
 
 def short_term(view: View, session: str) -> list[Record]:

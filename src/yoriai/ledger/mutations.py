@@ -1,10 +1,13 @@
 """The only ways that memory rows change. Each leaves its trace in the change feed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
+from operator import attrgetter
 from typing import Any
 
-from yoriai.ledger import feed, memories, snapshots, vectors
+from yoriai.ledger import evidence, feed, memories, snapshots, vectors
 from yoriai.ledger.records import Record
+from yoriai.ledger.tables import all_tables
 from yoriai.ledger.tables.core import CITATIONS, MEMORIES
 from yoriai.ledger.tenant import Transaction
 
@@ -29,35 +32,60 @@ def deprecate(transaction: Transaction, record: Record) -> None:
 
 
 def restate(transaction: Transaction, records: Sequence[Record], change: str, **columns: Any) -> list[Record]:
-    """Change rows' state (tier, status, expiry) without making a version.
+    """Change rows' state (tier, status, expiry) without making a version."""
+    return _move(transaction, [record._replace(**columns) for record in records], change, list(columns))
 
-    They move to the end of the feed, so indexes need only ever append and drop.
-    """
+
+def reschedule(transaction: Transaction, expiries: Mapping[Record, int | None]) -> list[Record]:
+    """Give each row its own expiry. Those that already have it are left alone."""
+    moved = [record._replace(expires_at=when) for record, when in expiries.items() if when != record.expires_at]
+    return _move(transaction, moved, "renewed", ["expires_at"])
+
+
+def delete(transaction: Transaction, ids: Sequence[str]) -> list[Record]:
+    """Remove every version of these memories, with their vectors and all that belongs to them. Returns the rows."""
+    if not ids:
+        return []
+    evidence.withdraw(transaction, ids)
+    records = memories.versions(transaction, ids)
+    seqs = [record.seq for record in records]
+    transaction.many("DELETE FROM memories WHERE tenant = ? AND seq = ?", [(transaction.tenant, seq) for seq in seqs])
+    for statement in _deleting_belongings():
+        transaction.many(statement, [(transaction.tenant, id) for id in ids])
+    vectors.delete(transaction, seqs)
+    snapshots.discard(transaction, seqs)
+    feed.announce_erasure(transaction, [record for record in records if record.status != "deprecated"])
+    return records
+
+
+@cache
+def _deleting_belongings() -> list[str]:
+    return [
+        f"DELETE FROM {table.name} WHERE tenant = ? AND {column} = ?"
+        for table in all_tables()
+        for column, parent in table.belongs_to.items()
+        if parent == "memories"
+    ]
+
+
+def _move(transaction: Transaction, records: Sequence[Record], change: str, columns: Sequence[str]) -> list[Record]:
+    """Save these columns, and move the rows to the end of the feed: indexes need only ever append and drop."""
     if not records:
         return []
     old_seqs = [record.seq for record in records]
     feed.announce(transaction, "retired", old_seqs)
     new_seqs = transaction.take_seqs(len(records))
-    columns = {"change": change, "changed_at": transaction.now, **columns}
-    moves = list(zip(old_seqs, new_seqs, strict=True))
+    moved = [
+        record._replace(seq=seq, change=change, changed_at=transaction.now)
+        for record, seq in zip(records, new_seqs, strict=True)
+    ]
+    columns = ["seq", "change", "changed_at", *columns]
+    values = attrgetter(*columns)
     transaction.many(
-        f"UPDATE memories SET {' = ?, '.join(columns)} = ?, seq = ? WHERE tenant = ? AND seq = ?",
-        [(*columns.values(), new, transaction.tenant, old) for old, new in moves],
+        f"UPDATE memories SET {' = ?, '.join(columns)} = ? WHERE tenant = ? AND seq = ?",
+        [(*values(record), transaction.tenant, old) for record, old in zip(moved, old_seqs, strict=True)],
     )
-    vectors.move(transaction, moves)
+    vectors.move(transaction, list(zip(old_seqs, new_seqs, strict=True)))
     # Erasure finds snapshots by a row's seq, so none may keep the row under its old one.
     snapshots.discard(transaction, old_seqs)
-    return [record._replace(seq=seq, **columns) for record, seq in zip(records, new_seqs, strict=True)]
-
-
-def delete(transaction: Transaction, ids: Sequence[str]) -> list[Record]:
-    """Remove every version of these memories, with their vectors, and return the rows."""
-    records = memories.versions(transaction, ids)
-    seqs = [record.seq for record in records]
-    transaction.many("DELETE FROM memories WHERE tenant = ? AND seq = ?", [(transaction.tenant, seq) for seq in seqs])
-    for table in ("citations", "verdicts"):
-        transaction.many(f"DELETE FROM {table} WHERE tenant = ? AND id = ?", [(transaction.tenant, id) for id in ids])
-    vectors.delete(transaction, seqs)
-    snapshots.discard(transaction, seqs)
-    feed.announce_erasure(transaction, [record for record in records if record.status != "deprecated"])
-    return records
+    return moved

@@ -42,6 +42,11 @@ class Record(NamedTuple):
     sources: str | None
     digest: int | None
     created_at: int
+    repeated_at: int | None = None
+
+    @property
+    def written_at(self) -> int:
+        return self.repeated_at or self.created_at
 
     @property
     def happened_at(self) -> int:
@@ -51,10 +56,13 @@ class Record(NamedTuple):
     def source_ids(self) -> list[str]:
         return orjson.loads(self.sources) if self.sources else []
 
+    def has_expired(self, now: int) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
     def placed(self, seq: int, now: int, digest: int | None) -> "Record":
         """The row at its place in the feed. Every write comes through here, and `_replace` is three times slower."""
         moved = (seq, self.id, self.version, self.origin or seq, self.change, now)
-        return Record._make((*moved, *self[6:-2], digest, self.created_at or now))
+        return Record._make((*moved, *self[6:-3], digest, self.created_at or now, self.repeated_at))
 
     def is_readable_by(self, agent: str | None) -> bool:
         """For a current row that has not expired."""

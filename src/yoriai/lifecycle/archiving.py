@@ -39,9 +39,10 @@ def unmerge(transaction: Transaction, ids: Sequence[str]) -> bool:
 
 def dissolve(transaction: Transaction, summaries: Sequence[Record], change: str = "released") -> list[Record]:
     """Remove summaries, and return the sources that come back in their place."""
-    cited = {id for record in citations.citing(transaction, [one.id for one in summaries]) for id in record.source_ids}
+    ids = [summary.id for summary in summaries]
+    cited = citations.in_graph(transaction, ids).union(*(one.source_ids for one in citations.citing(transaction, ids)))
     # One that someone has edited or built upon holds more than its sources do.
     kept = [summary for summary in summaries if summary.version > 1 or summary.id in cited]
     mutations.restate(transaction, kept, "archived", tier="archive")
-    mutations.delete(transaction, [summary.id for summary in summaries if summary not in kept])
+    mutations.delete(transaction, sorted(set(ids) - {summary.id for summary in kept}))
     return citations.release(transaction, summaries, change)

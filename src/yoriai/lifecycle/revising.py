@@ -19,10 +19,7 @@ from yoriai.store.workspace import Workspace
 def revise(workspace: Workspace, id: str, changes: Mapping[str, Any], expected_version: int | None) -> MemoryEntry:
     while True:
         old = memories.require(workspace.ledger, id)
-        if expected_version not in (None, old.version):
-            raise Conflict(
-                f"Memory {id!r} is at version {old.version}, not {expected_version}. Read it again, then revise it."
-            )
+        check_version(old, expected_version)
         new = drafts.draft(replace(old.entry(), **changes), old.agent, workspace.zone, old.kind)
         if new.embedding is None and repeats.substance(new.record) == repeats.substance(old):
             return Written(old, "unchanged").entry()
@@ -32,6 +29,11 @@ def revise(workspace: Workspace, id: str, changes: Mapping[str, Any], expected_v
         if stored := workspace.ledger.write(partial(_store, old=old, batch=batch)):
             batches.finish(workspace, batch, stored)
             return Written(stored.records[0], "revised").entry()
+
+
+def check_version(record: Record, expected: int | None) -> None:
+    if expected not in (None, record.version):
+        raise Conflict(f"Memory {record.id!r} is at version {record.version}, not {expected}. Read it again first.")
 
 
 def succeed(transaction: Transaction, old: Record, new: Record, batch: Batch) -> Stored:
@@ -62,4 +64,8 @@ def _store(transaction: Transaction, old: Record, batch: Batch) -> Stored | None
         new = admission.admit(policy, new._replace(version=old.version + 1))
     own = old.expires_at if new.ttl is not None and new.ttl == old.ttl else lifetimes.own_expiry(transaction, new)
     new = new._replace(expires_at=lifetimes.earliest(own, new.expires_at))
-    return succeed(transaction, old, new, batch)
+    stored = succeed(transaction, old, new, batch)
+    if new.expires_at != old.expires_at:
+        lifetimes.pass_on(transaction, stored.records)
+        stored.state = transaction.state()
+    return stored

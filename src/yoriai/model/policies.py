@@ -17,6 +17,7 @@ RetentionLike = str | float | timedelta | dict[str, Any] | list[dict[str, Any]]
 
 _TESTS = ("ttl", "age", "importance_below")
 _RULES = 32
+_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,15 @@ class Rule:
         """Its time is known at writing, so it takes effect without a sweep."""
         return self.action == "delete" and self.age is None and self.importance_below is None
 
+    def __str__(self) -> str:
+        tests = [
+            self.ttl and f"was written over {_in_words(self.ttl)} ago",
+            self.age and f"happened over {_in_words(self.age)} ago",
+            self.importance_below is not None and f"has an importance below {self.importance_below:g}",
+            self.filters and f"matches {checks.json_text(self.filters, 'filters')}",
+        ]
+        return f"{self.action} what {' and '.join(test for test in tests if isinstance(test, str))}"
+
 
 @dataclass(frozen=True, slots=True)
 class Triggers:
@@ -64,6 +74,14 @@ def parse_admission(required: object, allowed: object, verify: object) -> Admiss
         if not isinstance(choices, list) or not choices:
             raise InvalidInput(f"allowed[{checks.name(key, 'A key of allowed')!r}] must be a non-empty list of values.")
     return Admission(checks.names(required, "required", limits.RESULTS), values, checks.flag(verify, "verify"))
+
+
+def parse_triggers(every: object, after_writes: object, stale_share: object) -> Triggers:
+    return Triggers(
+        None if every is None else clock.parse_duration(every, "every"),
+        None if after_writes is None else checks.whole(after_writes, "after_writes"),
+        None if stale_share is None else checks.fraction(stale_share, "stale_share"),
+    )
 
 
 def parse_retention(policy: object) -> list[Rule]:
@@ -94,3 +112,8 @@ def _parse_rule(rule: object) -> Rule:
         None if floor is None else checks.fraction(floor, "importance_below"),
         checks.json_value(rule["filters"], "filters") if has_filter else None,
     )
+
+
+def _in_words(seconds: float) -> str:
+    unit, size = next((unit, size) for unit, size in _UNITS if seconds >= size or size == 1)
+    return f"{seconds / size:g} {unit}{'' if seconds == size else 's'}"

@@ -60,6 +60,11 @@ class Stored:
     data: dict[int, bytes] = field(default_factory=dict)
     """Vectors by seq."""
 
+    def only_entry(self) -> MemoryEntry:
+        if self.refusal:
+            raise self.refusal
+        return self.results[0].entry()
+
 
 def embedded(workspace: Workspace, some: Sequence[Draft], needed: Sequence[int]) -> Batch:
     """Find vectors for the drafts at the `needed` positions. If the model fails, they go without."""

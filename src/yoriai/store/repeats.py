@@ -39,7 +39,7 @@ class Known:
         self._view, now = view, clock.now()
         self._by_digest = {record.digest: record for record in memories.readable_by(view, "digest", digests)}
         self._by_id = {record.id: record for record in memories.current(view, "id", ids)}
-        self.expired = {id for id, record in self._by_id.items() if record.expires_at and record.expires_at <= now}
+        self.expired = {id for id, record in self._by_id.items() if record.has_expired(now)}
         for id in self.expired:
             del self._by_id[id]
 
@@ -76,10 +76,11 @@ def said_again(transaction: Transaction, existing: Record, repeat: Record) -> Re
     changes: dict[str, object] = {}
     if existing.tier == "archive" != repeat.tier and not citations.standing_in(transaction, [existing.id]):
         changes["tier"] = repeat.tier
-    if existing.expires_at is not None:
-        if existing.ttl is None:  # a policy's ttl runs from the time of writing
-            changes["created_at"] = transaction.now
-        changes["expires_at"] = lifetimes.own_expiry(transaction, existing._replace(created_at=transaction.now))
+    if existing.expires_at is not None or lifetimes.rules_of(transaction.state()):
+        changes["repeated_at"] = transaction.now
+        changes["expires_at"] = lifetimes.own_expiry(transaction, existing._replace(repeated_at=transaction.now))
     if not changes:
         return existing
-    return mutations.restate(transaction, [existing], "restored" if "tier" in changes else "renewed", **changes)[0]
+    [renewed] = mutations.restate(transaction, [existing], "restored" if "tier" in changes else "renewed", **changes)
+    lifetimes.pass_on(transaction, [renewed])
+    return renewed

@@ -21,9 +21,7 @@ _BATCH_CHARS = 2_000_000
 
 def add(workspace: Workspace, entry: MemoryEntry, kind: str = "memory") -> MemoryEntry:
     stored, _ = _write(workspace, [drafts.draft(entry, workspace.agent, workspace.zone, kind)])
-    if stored.refusal:
-        raise stored.refusal
-    return stored.results[0].entry()
+    return stored.only_entry()
 
 
 def add_many(

@@ -48,6 +48,7 @@ MEMORIES = Table(
         "sources": "text?",
         "digest": "int?",  # set when a repeat should return this row
         "created_at": "int",
+        "repeated_at": "int?",  # when it was last said again, which retention counts from
     },
     key=("seq",),
     indexes={
@@ -66,6 +67,7 @@ CITATIONS = Table(
     key=("source_id", "id"),
     indexes={"by_id": "id"},
     narrow=True,
+    belongs_to={"id": "memories"},
 )
 
 # One row a memory: its passages' vectors, as little-endian float32.

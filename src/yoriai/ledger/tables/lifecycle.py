@@ -41,5 +41,22 @@ CONSOLIDATED_MEMORIES = Table(
     belongs_to={"memory_id": "memories"},
 )
 
+CONSOLIDATED_FACTS = Table(
+    "consolidated_facts",
+    {"run": "text", "fact_id": "text", "valid_until": "int"},
+    key=("run", "fact_id"),
+    narrow=True,
+    belongs_to={"fact_id": "facts"},
+)
+
+# Importance reads use from the query log, which forgets. This keeps the one thing that must outlast it.
+LAST_USES = Table(
+    "last_uses",
+    {"memory_id": "text", "at": "int"},
+    key=("memory_id",),
+    narrow=True,
+    belongs_to={"memory_id": "memories"},
+)
+
 # When each automatic chore last began. Processes claim a chore here, so that only one runs it.
 CHORES = Table("chores", {"name": "text", "at": "int", "texts": "int"}, key=("name",), narrow=True, exported=False)

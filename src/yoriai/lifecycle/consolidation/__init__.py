@@ -1,0 +1,1 @@
+"""Consolidation: fewer memories in the hot set, which say everything that the many did."""

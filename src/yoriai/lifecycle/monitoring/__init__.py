@@ -1,0 +1,1 @@
+"""How a store is doing: its statistics, and a check of its integrity."""
