@@ -22,7 +22,7 @@ def test_an_expired_memory_is_gone_from_every_read_with_no_sweep(open_store, tra
         assert list(handle.entries()) == list(handle.entries({"session": "chat"})) == handle.changes() == []
         assert sum(tier.memories for tier in handle.stats().tiers) == 0
         assert handle.entities.list() == []
-        for read in (handle.get, handle.history, handle.importance, lambda id: handle.unarchive([id])):
+        for read in (handle.get, handle.history, handle.importance, handle.unarchive):
             for id in (note.id, derived.id, cold.id):
                 with pytest.raises(NotFound):
                     read(id)

@@ -62,7 +62,7 @@ _POLES = [
     [frozenset(max(tokens.terms(word), key=len) for word in pole.split(",")) for pole in pair.split(":")]
     for pair in _OPPOSITES.split()
 ]
-_NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "dis", "non", "de", "anti", "mis", "ab", "a")
+_AFFIXED = re.compile(r"\b(?:un|in|im|ir|il|dis|non|de|anti|mis|ab|a)-?([a-z]{3,})|\b([a-z]{3,})(?:less|-free)\b")
 
 
 def of(text: str) -> tuple[str, ...]:
@@ -91,17 +91,18 @@ def gist(text: str) -> set[str]:
     return {one.partition(" ")[0] for one in of(text)}
 
 
-def are_opposed(first: frozenset[str], second: frozenset[str]) -> bool:
+def denied_terms(text: str) -> set[str]:
+    """The terms that words such as "unsafe" and "stateless" may be the opposite of."""
+    return {term for match in _AFFIXED.finditer(tokens.normalise(text)) for term in tokens.terms(match[1] or match[2])}
+
+
+def are_opposed(only_first: frozenset[str], only_second: frozenset[str]) -> bool:
     """Whether one text has a term where the other has its opposite."""
-    only_first, only_second = first - second, second - first
-    for these, those in ((only_first, only_second), (only_second, only_first)):
-        if any(not these.isdisjoint(one) and not those.isdisjoint(other) for one, other in _POLES):
-            return True
-        for term in these:
-            opposites = [term + "less", *(prefix + term for prefix in _NEGATING_PREFIXES)]
-            if len(term) > 2 and not those.isdisjoint(opposites):
-                return True
-    return False
+    return any(
+        not only_first.isdisjoint(one) and not only_second.isdisjoint(other)
+        for poles in _POLES
+        for one, other in (poles, poles[::-1])
+    )
 
 
 def _split(piece: str) -> list[str]:

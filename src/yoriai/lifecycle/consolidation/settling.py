@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
-from yoriai.graph import outdated, standing, timeline
+from yoriai.graph import links, outdated, standing, timeline
 from yoriai.graph.lens import Lens, Pen
 from yoriai.ledger import memories, mutations
 from yoriai.ledger.records import Record
 from yoriai.ledger.tenant import Ledger, Transaction, View
 from yoriai.lifecycle import extracts
 from yoriai.lifecycle.consolidation.runs import Run
-from yoriai.model import clock
 from yoriai.model.validity import Span
 from yoriai.providers.cipher import Cipher
 
@@ -49,29 +48,33 @@ def _archive(transaction: Transaction, suspects: dict[str, int], run: Run) -> li
 
 
 def _past(view: View, suspects: dict[str, int], run: Run) -> list[Record]:
-    """`suspects` says of each memory whether it was superseded whole.
-
-    Any other must be one sentence, with no fact that still holds: a longer one may say more than its facts do.
-    """
+    """`suspects` says of each memory whether it was superseded whole."""
+    lens, past = Lens(view), []
     records = [
         record
         for record in memories.readable_by(view, "id", list(suspects))
-        if record.tier == "long_term"
-        and not (run.is_automatic and record.change == "restored")
-        and (suspects[record.id] or len(extracts.sentences(record.content)) == 1)
+        if record.tier == "long_term" and not (run.is_automatic and record.change == "restored")
     ]
-    lens = Lens(view)
     # What only one agent knows must not hide a memory from the others.
-    return [
-        *_judged_past(lens.public(), [record for record in records if record.owner is None]),
-        *_judged_past(lens, [record for record in records if record.owner is not None]),
-    ]
+    for own_lens, is_private in ((lens.public(), False), (lens, True)):
+        some = [record for record in records if (record.owner is not None) == is_private]
+        superseded = _superseded(own_lens, [record.id for record in some if suspects[record.id]])
+        lapsed = _lapsed(own_lens, [record.id for record in some if _says_one_thing(record)])
+        past += [record for record in some if record.id in superseded or record.id in lapsed]
+    return past
 
 
-def _judged_past(lens: Lens, records: Sequence[Record]) -> list[Record]:
-    revised_at = {one.id: clock.to_datetime(one.created_at) if one.version > 1 else None for one in records}
-    standings = standing.judge(lens, revised_at, Span.at(lens.now))
-    past = [record for record in records if record.id in standings and standings[record.id].past]
-    facts = timeline.citing(lens, [record.id for record in past])
-    still_evidence = {id for fact in facts if not fact.past for id in fact.sources}
-    return [record for record in past if record.id not in still_evidence]
+def _says_one_thing(record: Record) -> bool:
+    """A longer memory, or one that was revised, may say more than its facts do."""
+    return record.version == 1 and len(extracts.sentences(record.content)) == 1
+
+
+def _superseded(lens: Lens, ids: Sequence[str]) -> set[str]:
+    found = (link for link in links.touching(lens, ids) if link.relation == "supersedes" and link.since <= lens.now)
+    return {link.first for link in found}.intersection(ids)
+
+
+def _lapsed(lens: Lens, ids: Sequence[str]) -> set[str]:
+    """Those whose facts have all ended."""
+    past = [id for id, own in standing.judge(lens, dict.fromkeys(ids), Span.at(lens.now), False).items() if own.past]
+    return set(past) - {id for fact in timeline.citing(lens, past) if not fact.past for id in fact.sources}

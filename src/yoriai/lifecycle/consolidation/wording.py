@@ -35,6 +35,10 @@ class Wording:
         return set(tokens.terms(" ".join(_CAPITALISED.findall(self.text)))) - _STOP_TERMS
 
     @cached_property
+    def denied(self) -> set[str]:
+        return particulars.denied_terms(self.text)
+
+    @cached_property
     def is_understood(self) -> bool:
         """Its numbers and negations can be seen only in English, Japanese and Chinese."""
         if is_foreign(self.text):
@@ -53,7 +57,10 @@ def are_alike(first: Wording, second: Wording, mean_the_same: Callable[[], bool]
         return False
     if first.terms == second.terms:
         return True
-    if not (first.is_understood or second.is_understood) or particulars.are_opposed(first.terms, second.terms):
+    if not (first.is_understood or second.is_understood):
+        return False
+    only_first, only_second = first.terms - second.terms, second.terms - first.terms
+    if particulars.are_opposed(only_first, only_second) or first.denied & only_second or second.denied & only_first:
         return False
     if first.names - second.terms and second.names - first.terms:  # each is about someone or somewhere else
         return False
