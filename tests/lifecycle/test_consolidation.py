@@ -178,7 +178,7 @@ def test_two_processes_at_once_beside_a_writer_merge_each_memory_once(shared_whe
     code = """
         import sys, time, yoriai
         with yoriai.open(sys.argv[1], embedder=None) as mem:
-            mem.add("ready", id=sys.argv[2])
+            mem.add(sys.argv[2])
             while mem.count({"go": True}) == 0:
                 time.sleep(0.01)
             mem.consolidate()

@@ -148,7 +148,7 @@ def test_a_summary_drops_only_what_another_sentence_says(local, texts, merged):
 
 
 def test_related_notes_become_one_when_the_model_agrees(open_at):
-    texts = ["Aiko drinks her coffee black.", "Aiko always takes black coffee with breakfast at the office."]
+    texts = ["Aiko drinks her coffee black.", "Aiko likes to have black coffee, with a warm pastry, when she arrives."]
     with_model, without = open_at(":memory:", embedder="auto"), open_at(":memory:")
     for mem in (with_model, without):
         mem.add_many({"content": text} for text in [*texts, "Aiko painted her coffee table for the garden party."])

@@ -29,6 +29,10 @@ class Follower:
         catalog = self._catalog
         return catalog.nbytes if catalog else 0
 
+    def lag(self, state: TenantState) -> int:
+        """The changes that the next search will have to apply."""
+        return state.seq - self._state.seq if self._catalog else 0
+
     @contextmanager
     def current(self, ledger: Ledger) -> Iterator[Catalog]:
         """The catalog, holding every write committed so far, for this thread alone."""

@@ -72,11 +72,7 @@ def purge(workspace: Workspace, cipher: Cipher | None, report: Maintenance | Non
     def work(transaction: Transaction) -> int:
         now = clock.now()
         transaction.rows("DELETE FROM sessions WHERE tenant = ? AND expires_at <= ?", (transaction.tenant, now))
-        ids = memories.expired(transaction, now, _BATCH)
-        gone = memories.current(transaction, "id", ids)
-        count = _remove(transaction, ids, cipher)
-        citations.release(transaction, gone)  # a summary ends with its first source, and the others may not
-        return count
+        return _remove(transaction, memories.expired(transaction, now, _BATCH), cipher)
 
     while memories.expired(ledger, clock.now(), 1):
         report.expired += ledger.write(work)
@@ -146,7 +142,7 @@ def _with_sources(records: Sequence[Record]) -> list[str]:
 
 
 def _remove(transaction: Transaction, ids: Sequence[str], cipher: Cipher | None) -> int:
-    return len(cascade.remove(transaction, ids, cipher, recorded=False).removed)
+    return len(cascade.remove(transaction, (), cipher, tainted=ids, recorded=False).removed)
 
 
 def _archive(transaction: Transaction, records: list[Record]) -> int:

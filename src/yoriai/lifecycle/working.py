@@ -1,8 +1,10 @@
 """Working memory: one agent's scratchpad, which stays within a budget of tokens."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from yoriai.index import tokens
+from yoriai.inquiry import quoting
 from yoriai.ledger import memories
 from yoriai.ledger.tables.lifecycle import WORKING
 from yoriai.ledger.tenant import Transaction, View
@@ -91,12 +93,31 @@ def clear(transaction: Transaction, keep_pins: bool) -> None:
     _delete(transaction, [note for note in notes(transaction) if note.kind != "pin" or not keep_pins])
 
 
-def forget(transaction: Transaction, quotes: Callable[[str], bool]) -> int:
-    """Remove every agent's notes that quote something erased, and count them."""
+def forget(transaction: Transaction, texts: Sequence[str], names: Sequence[str]) -> int:
+    """Remove every agent's notes that give away erased text or an erased name, and count them."""
     sql = "SELECT id, kind, label, text FROM working WHERE tenant = ? AND text IS NOT NULL"
-    quoting = [note for row in transaction.rows(sql, (transaction.tenant,)) if quotes((note := Note(*row)).line)]
-    _delete(transaction, quoting)
-    return len(quoting)
+    terms = {(note := Note(*row)): tokens.terms(note.line) for row in transaction.rows(sql, (transaction.tenant,))}
+    if not terms:
+        return 0
+    erased = set[quoting.Piece]().union(*(quoting.pieces(tokens.terms(text)) for text in texts))
+    shared = {note: erased & quoting.pieces(own) for note, own in terms.items()}
+    revealing = quoting.unwitnessed(transaction, set[quoting.Piece]().union(*shared.values()), [])
+    runs = list(filter(None, map(tokens.terms, names)))
+    doomed = [
+        note
+        for note, own in terms.items()
+        if _quotes(note, shared[note] & revealing) or any(quoting.contains(own, run) for run in runs)
+    ]
+    _delete(transaction, doomed)
+    return len(doomed)
+
+
+def _quotes(note: Note, revealed: set[quoting.Piece]) -> bool:
+    """A turn goes for one word. A pin or a state was put there to stay, so a word in common is not enough."""
+    if note.kind in ("turn", "earlier"):
+        return bool(revealed)
+    is_telling = any(isinstance(piece, tuple) or not piece.isalpha() for piece in revealed)
+    return is_telling or 2 * len(revealed) > len(quoting.words(tokens.terms(note.text)))
 
 
 def _fit(transaction: Transaction, max_tokens: int) -> None:
