@@ -5,12 +5,14 @@ A set is a folder with memories.jsonl and questions.jsonl. LoCoMo can also be it
 
 import json
 import re
+import zlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 import yoriai
+from benchmarks.variants import VARIANTS
 
 VISIBLE_FIELDS = ("id", "content", "speaker", "session", "time", "title")
 LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: "adversarial"}
@@ -26,6 +28,11 @@ DEPTH = {
     "jsquad": 5,
     "cmrc2018": 5,
     "timeqa": 5,
+}
+
+TUNING_SCOPES = {
+    "locomo": {f"conv-{number}" for number in (26, 30, 41, 42, 43)},
+    "temporal_memory": {f"log-{number}" for number in (26, 28, 31, 41, 42, 43)},
 }
 
 
@@ -47,7 +54,10 @@ def read_lines(path):
 
 
 def read_set(data, name):
-    """The set's scopes, with the questions that recall is scored on."""
+    """The set's scopes, with the questions that recall is scored on. "locomo-bursts" names a variant."""
+    name, _, variant = name.partition("-")
+    if variant:
+        return list(map(VARIANTS[variant], read_set(data, name)))
     if Path(data).is_file():
         memories, questions = read_published_locomo(data)
     else:
@@ -91,6 +101,16 @@ def load(folder, name, scope, **options):
     if mem.count() < len(scope.memories):
         mem.add_many(scope.memories)
     return mem
+
+
+def is_for_tuning(name, question):
+    """The rest are held out: nothing is fitted on them."""
+    name = name.partition("-")[0]
+    if name in TUNING_SCOPES:
+        return question["scope"] in TUNING_SCOPES[name]
+    # Questions about one passage or one page stay together.
+    group = question["scope"] if name == "timeqa" else min(question["evidence"])
+    return zlib.crc32(group.encode()) % 2 == 0
 
 
 def recall(question, ids):

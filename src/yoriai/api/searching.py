@@ -69,7 +69,8 @@ class Searching(Logged):
 
         The memories whose ids are in `expand` come first, and in full where they fit.
         """
-        workspace, built = self._workspace, []
+        workspace = self._workspace
+        built: list[Context] = []
 
         def fit(request: Request) -> Found:
             found = self._retrieve(request)

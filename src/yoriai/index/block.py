@@ -10,20 +10,23 @@ import numpy as np
 import orjson
 import safetensors.numpy
 
-from yoriai.index import tokens
+from yoriai.index import tokens, traits
 from yoriai.index.arrays import Array
 from yoriai.index.keywords import COUNT_BITS
+from yoriai.index.threads import DOCUMENT
 from yoriai.index.vectors import quantise
 from yoriai.ledger.records import Record
 from yoriai.model.clock import DAY
 
-LAYOUT = 1
+LAYOUT = 2
 """Raise this when a block's content or the tokenizer changes. Saved blocks are then rebuilt."""
 
 NEVER = np.iinfo(np.int64).max
 
 ROW = np.dtype(
-    [("seq", "<i8"), ("origin", "<i8"), ("time", "<i8"), ("expires_at", "<i8"), ("length", "<i4"), ("vectors", "<i4")]
+    [(name, "<i8") for name in ("seq", "origin", "time", "expires_at")]
+    + [(name, "<i4") for name in ("length", "vectors", "subject_length", "traits")]
+    + [("importance", "<f4")]
 )
 
 
@@ -44,20 +47,20 @@ class Block:
 
     @classmethod
     def build(cls, records: Sequence[Record], vectors: Mapping[int, bytes], dimensions: int) -> Self:
-        terms = [tokens.terms(_searchable(record)) for record in records]
         data = [vectors.get(record.seq, b"") for record in records]
-        vector_size = 4 * dimensions
-        rows = [
-            (
-                record.seq,
-                record.origin,
-                record.happened_at,
-                record.expires_at or NEVER,
-                len(own),
-                len(raw) // vector_size,
-            )
-            for record, own, raw in zip(records, terms, data, strict=True)
-        ]
+        rows, terms = [], []
+        for record, raw in zip(records, data, strict=True):
+            own = tokens.terms(f"{record.title} {record.content}" if record.title else record.content)
+            subject = _subject_terms(record)
+            features = traits.of(record.content, own)
+            if record.speaker is not None:
+                features |= traits.SPOKEN
+            if record.time is not None:
+                features |= traits.HAS_TIME
+            sizes = len(own), len(raw) // (4 * dimensions), len(subject)
+            rows.append((record.seq, record.origin, record.happened_at, record.expires_at or NEVER, *sizes, features, record.importance))
+            own += subject
+            terms.append(own)
         return cls(
             np.array(rows, ROW),
             [_thread(record) for record in records],
@@ -86,8 +89,9 @@ class Block:
             return None
 
 
-def _searchable(record: Record) -> str:
-    return f"{record.title} \n{record.content}" if record.title else record.content
+def _subject_terms(record: Record) -> list[str]:
+    name = (record.title or record.speaker is None) and traits.subject(record.title, record.content)
+    return [traits.SUBJECT + term for term in tokens.key_terms(name)] if name else []
 
 
 def _thread(record: Record) -> str | None:
@@ -96,7 +100,7 @@ def _thread(record: Record) -> str | None:
         return f"s{record.session}"
     if record.speaker is not None:
         return f"d{record.happened_at // DAY}"
-    return record.title and f"t{record.title}"
+    return record.title and DOCUMENT + record.title
 
 
 def _invert(terms: list[list[str]]) -> tuple[list[str], Array, Array]:

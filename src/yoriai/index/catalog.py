@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from yoriai.index import tokens
 from yoriai.index.arrays import Array, Codes, Growing, bytes_held
 from yoriai.index.block import NEVER, Block
 from yoriai.index.columns import Column, time_mask
@@ -27,7 +28,13 @@ class Catalog:
         self.seqs = Growing(np.int64)
         self.origins = Growing(np.int64)
         self.times = Growing(np.int64)
+        self.traits = Growing(np.uint8)
+        self.subject_lengths = Growing(np.float32)
         self.speaker_codes = Codes()
+        self.speakers_by_term: dict[str, list[int]] = {}
+        self.importances = Growing(np.float32)
+        self.mentions: dict[object, dict[int, list[tuple[int, int]]]] = {}
+        """For each time zone, the spans that a row's text speaks of. Searches fill it as they need."""
         self.speakers = Growing(np.int32)
         self.keywords = KeywordIndex()
         self.vectors = VectorIndex(self.dimensions)
@@ -44,6 +51,8 @@ class Catalog:
         self._open = Growing(bool)
         self._guarded = Growing(np.intp)
         self._columns: dict[str, Column] = {}
+        self._places = Growing(np.intp)
+        self._places.extend([-1])  # one past the last row, so that -1 finds -1
 
     def __len__(self) -> int:
         return len(self.seqs)
@@ -61,7 +70,15 @@ class Catalog:
         self.seqs.extend(rows["seq"])
         self.origins.extend(rows["origin"])
         self.times.extend(rows["time"])
+        self.traits.extend(rows["traits"])
+        self.subject_lengths.extend(rows["subject_length"])
+        for speaker in dict.fromkeys(block.speakers):
+            if speaker and speaker not in self.speaker_codes:
+                for term in tokens.name_terms(speaker):
+                    self.speakers_by_term.setdefault(term, []).append(self.speaker_codes[speaker])
         self.speakers.extend(self.speaker_codes.of(block.speakers))
+        self.importances.extend(rows["importance"])
+        self._places.extend(np.full(len(rows), -1))
         self.keywords.append(block.vocabulary, block.ends, block.postings, rows["length"])
         self.vectors.append(rows["vectors"], block.codes, block.scales)
         self.threads.append(block.threads, self.times.values, self.origins.values)
@@ -82,6 +99,15 @@ class Catalog:
             return np.empty(0, np.intp)
         rows = np.minimum(self.seqs.values.searchsorted(seqs), len(self) - 1)
         return rows[(self.seqs.values[rows] == seqs) & self.alive.values[rows]]  # type: ignore[no-any-return]
+
+    def positions(self, rows: Array, wanted: Array) -> Array:
+        """Where each of `wanted` is among the distinct `rows`, or -1."""
+        places = self._places.values
+        try:
+            places[rows] = np.arange(len(rows))
+            return places[wanted]
+        finally:
+            places[rows] = -1
 
     def drop(self, seqs: Sequence[int]) -> None:
         rows = np.unique(self.rows_of(seqs))

@@ -25,3 +25,9 @@ _IRREGULAR = """become:became begin:began,begun break:broke,broken bring:brought
 BASE_FORMS = {
     form: base for base, _, forms in (verb.partition(":") for verb in _IRREGULAR.split()) for form in forms.split(",")
 }
+
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")

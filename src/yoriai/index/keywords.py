@@ -55,12 +55,19 @@ class KeywordIndex:
         postings = np.frombuffer(self._postings.get(term, b""), "<u4")
         return np.asarray(postings >> COUNT_BITS, np.intp)
 
+    def rows_of_any(self, terms: Sequence[str]) -> tuple[Array, Array]:
+        """For every posting of these terms: its row, and its term's place in the list."""
+        postings, numbers = self._joined(terms)
+        return (postings >> COUNT_BITS).astype(np.intp), numbers
+
+    def _joined(self, terms: Sequence[str]) -> tuple[Array, Array]:
+        lists = [self._postings.get(term, b"") for term in terms]
+        return np.frombuffer(b"".join(lists), "<u4"), np.arange(len(terms)).repeat([len(own) >> 2 for own in lists])
+
     def match(self, terms: Sequence[str], allowed: Array, population: int) -> Matches:
         """Rarity is measured among the allowed rows, so a score says nothing of the others."""
-        lists = [self._postings.get(term, b"") for term in terms]
-        postings = np.frombuffer(b"".join(lists), "<u4")
+        postings, numbers = self._joined(terms)
         rows = (postings >> COUNT_BITS).astype(np.intp)
-        numbers = np.repeat(np.arange(len(terms)), [len(own) // 4 for own in lists])
         if population < len(allowed):
             kept = allowed[rows].nonzero()[0]
             postings, rows, numbers = postings[kept], rows[kept], numbers[kept]

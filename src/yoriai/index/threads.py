@@ -7,6 +7,8 @@ import numpy as np
 from yoriai.index.arrays import Array, Codes, Growing
 
 NOBODY = -1
+DOCUMENT = "t"
+"""Starts the name of a thread whose parts only share a title, and so have no order."""
 
 
 class Threads:
@@ -27,8 +29,8 @@ class Threads:
         before, after, last = self.before.values.data, self.after.values.data, self._last
         time_of, origin_of = times.data, origins.data
         disordered = set()
-        for row, code in enumerate(codes, start):
-            if code:
+        for row, (code, name) in enumerate(zip(codes, names, strict=True), start):
+            if name and name[0] != DOCUMENT:
                 previous = last.get(code, NOBODY)
                 if previous != NOBODY:
                     if (time_of[row], origin_of[row]) < (time_of[previous], origin_of[previous]):
@@ -48,7 +50,7 @@ class Threads:
             self.after.values[previous] = following
         if following != NOBODY:
             self.before.values[following] = previous
-        elif code:
+        elif code in self._last:
             self._last[code] = previous
         self.codes.values[row] = 0
         self.before.values[row] = self.after.values[row] = NOBODY

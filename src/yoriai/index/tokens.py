@@ -3,12 +3,15 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
+from typing import TypeVar
 
 import Stemmer
 
-from yoriai.index.english import BASE_FORMS
+from yoriai.index.english import BASE_FORMS, STOP_WORDS
+
+T = TypeVar("T")
 
 HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 HIRAGANA = "\u3041-\u3096\u309d\u309e"
@@ -60,9 +63,20 @@ def terms(text: str) -> list[str]:
     return list(chain.from_iterable(map(_terms_of_chunk.__getitem__, normalise(text).split())))
 
 
+def key_terms(text: str) -> list[str]:
+    """The distinct terms that could tell one name from another."""
+    return [term for term in dict.fromkeys(terms(text)) if term not in STOP_TERMS]
+
+
+def name_terms(name: str) -> list[str]:
+    """The terms that call up a person's name. One character of 田中 does not."""
+    found = key_terms(name)
+    return [term for term in found if len(term) > 1] or found
+
+
 def words_and_terms(text: str) -> list[tuple[str, str]]:
     """Each term, after the word that it was made from."""
-    return [pair for chunk in normalise(text).split() for pair in _analyse(chunk)]
+    return [pair for chunk in normalise(text).split() for pair in _pairs_of_chunk[chunk]]
 
 
 def _analyse(chunk: str) -> Iterator[tuple[str, str]]:
@@ -99,11 +113,14 @@ def _stem(word: str) -> str:
         return str(stemmer.stemWord(BASE_FORMS.get(word, word))) or word
 
 
-class _ChunkCache(dict[str, tuple[str, ...]]):
-    """Most space-separated chunks have been seen before, so indexing is mostly dictionary look-ups."""
+class _ChunkCache(dict[str, tuple[T, ...]]):
+    """Most space-separated chunks have been seen before, so analysis is mostly dictionary look-ups."""
 
-    def __missing__(self, chunk: str) -> tuple[str, ...]:
-        found = tuple(term for _, term in _analyse(chunk))
+    def __init__(self, analyse: Callable[[str], Iterator[T]]) -> None:
+        self._analyse = analyse
+
+    def __missing__(self, chunk: str) -> tuple[T, ...]:
+        found = tuple(self._analyse(chunk))
         if len(chunk) <= _LONGEST_CACHED:
             if len(self) >= _CACHE_SIZE:
                 self.clear()
@@ -111,4 +128,8 @@ class _ChunkCache(dict[str, tuple[str, ...]]):
         return found
 
 
-_terms_of_chunk = _ChunkCache()
+_pairs_of_chunk = _ChunkCache(_analyse)
+_terms_of_chunk = _ChunkCache(lambda chunk: (term for _, term in _analyse(chunk)))
+
+COMMON_OPENERS = STOP_WORDS | {"tell", "please", "let's", "hi", "hey", "hello", "ok", "okay", "yes", "sure", "thanks"}
+STOP_TERMS = frozenset(map(_stem, STOP_WORDS))

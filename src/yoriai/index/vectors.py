@@ -36,6 +36,8 @@ class VectorIndex:
         self.counts = Growing(np.int32)
         """Each row's number of vectors."""
         self._signs = _Signs(dimensions)
+        self._centre = np.zeros(dimensions, np.float32)
+        self._centre_size = 0
 
     def __len__(self) -> int:
         return len(self._scales)
@@ -95,6 +97,19 @@ class VectorIndex:
         cosines = self._cosines_at(np.arange(0, len(self), max(1, len(self) // _SAMPLE)), probe)
         mean = float(cosines.sum()) / len(cosines)
         return mean, max(float(cosines @ cosines) / len(cosines) - mean**2, 0.0) ** 0.5
+
+    def likeness(self, rows: Array, examples: Array) -> tuple[Array, Array]:
+        """Each row's cosine to what sets the examples apart, and to what all memories have in common."""
+        if len(self) > 1.1 * self._centre_size:
+            self._centre = unit(self._codes.values[:: max(1, len(self) // 1_024)]).mean(axis=0)
+            self._centre_size = len(self)
+        codes, scales = quantise(np.array([self.leading(examples).mean(axis=0) - self._centre, self._centre]))
+        first = np.minimum(self._first.values[rows], len(self) - 1)
+        products = np.asarray(simsimd.cdist(codes, self._codes.values.take(first, axis=0), "dot", out_dtype="float32"))
+        cosines = products.reshape(2, -1) * scales[:, None] * self._scales.values[first]
+        cosines -= cosines.mean(axis=1, keepdims=True)
+        cosines *= self.counts.values[rows] > 0
+        return cosines[0], cosines[1]
 
     def leading(self, rows: Array) -> Array:
         """Each row's first vector, of unit length, or zeros if it has none."""
