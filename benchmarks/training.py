@@ -11,13 +11,13 @@ class Example(NamedTuple):
     signals: dict
     is_evidence: np.ndarray
     weight: float = 1.0
-    offset: np.ndarray | float = 0.0
-    """Added to the network's scores."""
+    rivals: tuple = ()
+    """For `through_links`: each link's target, and every candidate's score and label."""
 
 
-def listwise(scores, is_evidence):
+def listwise(scores, example):
     """The gradient of a softmax loss in which two pieces of evidence do not compete with each other."""
-    weights = np.exp(scores - scores.max())
+    weights, is_evidence = np.exp(scores - scores.max()), example.is_evidence
     right = np.maximum(weights[is_evidence], 1e-30)
     rest = weights[~is_evidence].sum()
     gradient = weights * (1 / (right + rest)).sum()
@@ -25,12 +25,20 @@ def listwise(scores, is_evidence):
     return gradient / len(right)
 
 
-def pointwise(scores, is_evidence):
+def through_links(scores, example):
+    """The same loss, where each score is a link that adds to its target's share."""
+    targets, before, is_evidence = example.rivals
+    totals = before.copy()
+    np.logaddexp.at(totals, targets, scores)
+    return listwise(totals, Example({}, is_evidence))[targets] * np.exp(scores - totals[targets])
+
+
+def pointwise(scores, example):
     """The gradient of the logistic loss."""
-    return 1 / (1 + np.exp(-scores.clip(-30, 30))) - is_evidence
+    return 1 / (1 + np.exp(-scores.clip(-30, 30))) - example.is_evidence
 
 
-def fit(examples, loss, *, rising=lambda name: False, hidden=12, decay=1e-3, steps=1_200, batch=48, seeds=1):
+def fit(examples, loss, *, rising=lambda name: False, hidden=12, decay=1e-3, steps=1_200, batch=48, seeds=1, start=0.0):
     """The mean of `seeds` networks, as one. A higher value of a `rising` signal never lowers the score."""
     names = sorted({name for example in examples for name in example.signals})
     matrices = [_matrix(example, names) for example in examples]
@@ -40,7 +48,7 @@ def fit(examples, loss, *, rising=lambda name: False, hidden=12, decay=1e-3, ste
     centre = everything.mean(axis=0)
     matrices = [(matrix - centre) / scale for matrix in matrices]
     is_rising = np.array([rising(name) for name in names])
-    fits = [_descend(examples, matrices, loss, is_rising, hidden, decay, steps, batch, seed) for seed in range(seeds)]
+    fits = [_descend(examples, matrices, loss, is_rising, hidden, decay, steps, batch, seed, start) for seed in range(seeds)]
     weights = np.hstack([np.mean([own[:, :1] for own, _, _ in fits], axis=0), *(own[:, 1:] for own, _, _ in fits)])
     bias = np.hstack([np.mean([own[0] for _, own, _ in fits]), *(own[1:] for _, own, _ in fits)])
     weights = weights / scale[:, None]
@@ -62,11 +70,11 @@ def _matrix(example, names):
     return matrix
 
 
-def _descend(examples, matrices, loss, is_rising, hidden, decay, steps, batch, seed):
+def _descend(examples, matrices, loss, is_rising, hidden, decay, steps, batch, seed, start):
     dice = np.random.default_rng(seed)
     weights = dice.normal(0, 0.3, (len(is_rising), hidden + 1)).astype(np.float32)
     weights[:, 0] = 0
-    parameters = [weights, np.zeros(hidden + 1, np.float32), np.full(hidden, 0.5, np.float32)]
+    parameters = [weights, np.r_[start, np.zeros(hidden)].astype(np.float32), np.full(hidden, 0.5, np.float32)]
     moments = [[np.zeros_like(part), np.zeros_like(part)] for part in parameters]
     chances = np.array([example.weight for example in examples])
     draws = dice.choice(len(examples), (steps, batch), p=chances / chances.sum())
@@ -77,7 +85,7 @@ def _descend(examples, matrices, loss, is_rising, hidden, decay, steps, batch, s
         units = np.tanh(sums[:, 1:])
         ends = np.cumsum([len(matrices[number]) for number in chosen])
         scores = zip(np.split(sums[:, 0] + units @ output, ends[:-1]), chosen, strict=True)
-        error = np.concatenate([loss(own + examples[number].offset, examples[number].is_evidence) for own, number in scores])
+        error = np.concatenate([loss(own, examples[number]) for own, number in scores])
         error = (error / batch).astype(np.float32)
         back = np.column_stack([error, error[:, None] * output * (1 - units**2)])
         gradients = [values.T @ back + decay * weights, back.sum(axis=0), error @ units + decay * output]

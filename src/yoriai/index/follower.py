@@ -34,10 +34,12 @@ class Follower:
         return state.seq - self._state.seq if self._catalog else 0
 
     @contextmanager
-    def current(self, ledger: Ledger) -> Iterator[Catalog]:
-        """The catalog, holding every write committed so far, for this thread alone."""
+    def current(self, ledger: Ledger, seen: TenantState | None = None) -> Iterator[Catalog]:
+        """The catalog, for this thread alone. It holds every write so far, or at least those up to `seen`."""
         with self._lock:
-            state = ledger.state()
+            known = self._state
+            is_level = seen and (seen.seq, seen.epoch, seen.space_json) == (known.seq, known.epoch, known.space_json)
+            state = known if is_level and self._catalog is not None else ledger.state()
             # If catching up is interrupted, the half-updated catalog is not kept.
             catalog, self._catalog = self._catalog, None
             if catalog is None or self._must_restart(catalog, state):
@@ -46,6 +48,11 @@ class Follower:
                 self._catch_up(catalog, ledger, state)
             self._catalog, self._state = catalog, state
             yield catalog
+
+    def unembedded(self, ledger: Ledger, seen: TenantState) -> int:
+        """The number of memories that still wait for a vector."""
+        with self.current(ledger, seen) as catalog:
+            return catalog.unembedded
 
     def offer(self, state: TenantState, records: Sequence[Record], data: dict[int, bytes]) -> None:
         """Take rows that this process has just committed, which saves reading them back."""

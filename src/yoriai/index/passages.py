@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 # Sizes are in UTF-8 bytes, which track a model's tokens across scripts better than characters do.
 _WHOLE = 640
+ALWAYS_WHOLE = _WHOLE // 4
+"""A text of up to this many characters is never split."""
 _TARGET = 480
 _SENTENCE_END = re.compile(r"[.!?][\"')\]\u201d]*\s+|[\u3002\uff01\uff1f][\u300d\u300f\uff09]*\s*|\n\s*")
 

@@ -1,7 +1,6 @@
 """The second hop: from a good hit, through a rare name in it, to the memories that share the name."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -128,9 +127,3 @@ def _fit_signals(field: Field, sources: Array, source: Array, target: Array) -> 
     if field.probe:
         signals["bridge.meaning"] = field.meaning(target).clip(max=10) / 4
     return signals
-
-
-def standing(rows: Array, shares: Array, targets: Sequence[int] | Array) -> Array:
-    """The log share that direct search gave each target. `rows` is sorted."""
-    places = rows.searchsorted(targets).clip(max=len(rows) - 1)
-    return np.where(rows[places] == targets, shares[places], -np.inf)

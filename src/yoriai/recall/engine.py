@@ -1,108 +1,174 @@
-"""Keywords and vectors, fused by score."""
+"""One search, from the question to the hits."""
+
+import logging
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from yoriai.index import passages, tokens
-from yoriai.index.arrays import top
-from yoriai.index.english import STOP_WORDS
-from yoriai.index.vectors import Probe
+from yoriai.index.arrays import Array
+from yoriai.index.catalog import Catalog
 from yoriai.ledger import memories
+from yoriai.ledger.tenant import TenantState
 from yoriai.model.errors import ModelError, StorageError
-from yoriai.model.results import Found, Hit, Why
-from yoriai.recall.hits import admit
+from yoriai.model.results import Found, Hit
+from yoriai.recall import candidates, confidence, deep, facts, hits, ordering, question, ranking, timing
+from yoriai.recall.field import Field, allowed_rows
+from yoriai.recall.hits import Candidate
+from yoriai.recall.network import networks
+from yoriai.recall.question import Question
 from yoriai.recall.request import Request
 from yoriai.store import spaces
 from yoriai.store.workspace import Workspace
 
+log = logging.getLogger("yoriai.search")
+
+
+@dataclass
+class _Shortlist:
+    """All that is needed once the index's lock is let go."""
+
+    candidates: list[Candidate]
+    vectors: dict[int, Array] | None = None
+    pairs: deep.Pairs | None = None
+
 
 def search(workspace: Workspace, request: Request) -> Found:
-    found, ledger = Found(), workspace.ledger
-    if request.effort != "fast":
-        with workspace.catalog(archive=request.archive) as catalog:
-            waiting = catalog.unembedded
-        if waiting:
-            workspace.embed_late(waiting)
-            if failure := workspace.cache.upkeep.failure:
-                found.notices.append(f"Some memories were searched by keyword only. {failure}")
-    space = ledger.state().space
-    if request.vector is not None and space:
-        spaces.check_size(request.vector, space)
-    elif request.effort != "fast":
-        try:
-            embedded = workspace.embed_queries([request.text], space)
-            request.vector = None if embedded is None else embedded[0]
-        except ModelError as error:
-            found.notices.append(f"Searched by keyword only. {error}")
+    state = request.state or workspace.ledger.state()
+    if request.effort != "fast" and workspace.model.embeds and (waiting := workspace.cache.hot.unembedded(workspace.ledger, state)):
+        workspace.embed_late(waiting)
+        state = workspace.ledger.state()
+    asked = question.read(request, state)
+    found = Found(period=timing.period(asked))
+    vector = _question_vector(workspace, request, asked, state, found)
+    if request.advise:
+        request.nudges = request.advise(request)
 
-    pairs = tokens.words_and_terms(request.text)
-    words = {term: word for word, term in pairs if word not in STOP_WORDS} or {term: word for word, term in pairs}
-    terms, pool = list(words), max(request.pool, 2 * request.limit)
-    nudged = memories.readable_by(ledger, "id", list(request.nudges))
-    with workspace.catalog(archive=request.archive) as catalog:
-        allowed = catalog.visible(workspace.agent, request.kinds)
-        if request.filter:
-            allowed &= catalog.matching(ledger, request.filter)
-        population = int(np.count_nonzero(allowed))
-        matches = catalog.keywords.match(terms, allowed, population)
-        keyword = np.bincount(matches.rows, matches.weights, len(catalog))
-        rows = top(keyword, pool)
-        rows = rows[keyword[rows] > 0]
-        raised = catalog.rows_of([record.seq for record in nudged])
-        rows = np.union1d(rows, raised[allowed[raised]])
-        signals = {}
-        probe = None
-        if request.vector is not None and catalog.space == space and len(catalog.vectors):
-            probe, near = Probe(request.vector), None
-            if workspace.storage.vector_service and not request.archive:
-                try:
-                    near = workspace.storage.vector_service.nearest(ledger, catalog, request.vector, pool, allowed)
-                except StorageError as error:
-                    found.notices.append(f"Searched the ledger's own vectors. {error}")
-            if near is None:
-                near = catalog.vectors.nearest(probe, pool, allowed, population)
-            rows = np.union1d(rows, near)
-            cosines = catalog.vectors.similarities(rows, probe)
-            if request.min_similarity is not None:
-                rows, cosines = rows[cosines >= request.min_similarity], cosines[cosines >= request.min_similarity]
-            signals["meaning"] = np.nan_to_num(cosines - catalog.vectors.background(probe)[0]).clip(0)
-        total = max(float(matches.rarities.sum()), 1e-9)
-        signals["keywords"] = 1.5 * keyword[rows] / total
-        nudges = {record.seq: request.nudges[record.id] for record in nudged}
-        signals["feedback"] = np.array([0.5 * nudges.get(seq, 0.0) for seq in catalog.seqs.values[rows].tolist()])
-        scores = np.sum(list(signals.values()), axis=0)
-        order = np.lexsort((-rows, -scores))
-        seqs = catalog.seqs.values[rows[order]].tolist()
-        records = {record.seq: record for record in memories.readable_by(ledger, "seq", seqs)}
-        for position, seq in zip(order.tolist(), seqs, strict=True):
-            if seq in records and len(found) < request.limit:
-                hit = records[seq].to(Hit)
-                present = matches.terms[matches.rows == rows[position]]
-                lifts = {name: float(values[position]) for name, values in signals.items() if values[position] > 0}
-                hit.score = float(scores[position])
-                hit.why = Why(
-                    [words[terms[term]] for term in present],
-                    {name: lift / sum(lifts.values()) for name, lift in lifts.items()},
-                    float(cosines[position]) if probe and np.isfinite(cosines[position]) else None,
-                    float(matches.rarities[present].sum()) / total,
-                )
-                parts = passages.split(hit.content)
-                fit = np.array([len(words.keys() & tokens.terms(part)) for part in parts], float)
-                if probe and catalog.vectors.counts.values[rows[position]] == len(parts):
-                    fit += 3 * catalog.vectors.passage_similarities(rows[position], probe)
-                hit.passage = parts[int(fit.argmax())]
-                found.hits.append(hit)
-    found.unmatched = [words[term] for term, frequency in zip(terms, matches.frequencies, strict=True) if not frequency]
-    found.confidence = max((max(hit.why.coverage, hit.why.similarity or 0) for hit in found), default=0.0)
-    found.is_miss = found.confidence < 0.4
+    with workspace.catalog(archive=request.archive, state=state) as catalog:
+        if catalog.space != state.space:  # the model changed while the question was embedded
+            vector = None
+        if catalog.unembedded and (failure := workspace.cache.upkeep.failure):
+            found.notices.append(f"Some memories were searched by keyword only. {failure}")
+        field = Field(workspace.ledger, catalog, allowed_rows(workspace.ledger, catalog, request), asked, vector)
+        shortlist = _shortlist(workspace, request, field, found)
+
+    found.hits = _arrange(request, asked, shortlist, found)
+    found.is_miss = not found.hits or found.confidence < confidence.MISS_BELOW
+    facts.apply(workspace, request, found)
+    if log.isEnabledFor(logging.DEBUG):
+        scores = [(hit.id, round(hit.score, 3), hit.why.signals) for hit in found]
+        log.debug("filter=%s allowed=%d period=%s hits=%s", request.filter, field.population, found.period, scores)
     return found
 
 
 def latest(workspace: Workspace, request: Request) -> list[Hit]:
     with workspace.catalog(archive=request.archive) as catalog:
-        allowed = catalog.visible(workspace.agent, request.kinds)
-        if request.filter:
-            allowed &= catalog.matching(workspace.ledger, request.filter)
-        rows = allowed.nonzero()[0]
-        seqs = catalog.seqs.values[rows[np.argsort(catalog.times.values[rows], kind="stable")[::-1][: request.limit]]]
-    records = {record.seq: record for record in memories.readable_by(workspace.ledger, "seq", seqs.tolist())}
-    return [hit for seq in seqs.tolist() if seq in records and (hit := admit(request, records[seq]))]
+        rows = allowed_rows(workspace.ledger, catalog, request).nonzero()[0]
+        times = catalog.times.values[rows]
+        if len(rows) > request.limit:
+            kept = times >= np.partition(times, -request.limit)[-request.limit]
+            rows, times = rows[kept], times[kept]
+        seqs = catalog.seqs.values[rows[np.argsort(times, kind="stable")[::-1][: request.limit]]].tolist()
+    records = {record.seq: record for record in memories.readable_by(workspace.ledger, "seq", seqs)}
+    return [hit for seq in seqs if seq in records and (hit := hits.admit(request, records[seq]))]
+
+
+def _question_vector(workspace: Workspace, request: Request, asked: Question, state: TenantState, found: Found) -> Array | None:
+    if request.only == "keywords":
+        return None
+    if request.vector is not None:
+        if state.space:
+            spaces.check_size(request.vector, state.space)
+    elif request.effort != "fast":
+        try:
+            embedded = workspace.embed_queries([asked.text], state.space)
+            request.vector = None if embedded is None else embedded[0]
+        except ModelError as error:
+            found.notices.append(f"Searched by keyword only. {error}")
+    return request.vector
+
+
+def _shortlist(workspace: Workspace, request: Request, field: Field, found: Found) -> _Shortlist:
+    catalog, is_deep = field.catalog, request.effort == "deep"
+    frequencies = field.matches.frequencies.tolist()
+    unmatched = zip(field.question.words.values(), frequencies, field.is_name.tolist(), strict=True)
+    found.unmatched = [word for word, frequency, is_name in unmatched if not frequency and not is_name]
+    nudges = _nudged_rows(workspace, catalog, request)
+    pool = max(request.pool * (2 if is_deep else 1), request.limit + request.limit // 4)
+    seeds = candidates.propose(field, pool, partial(_nearest, workspace, request, found))
+    if raised := [row for row, nudge in nudges.items() if nudge > 0 and field.allowed[row]]:
+        seeds = np.union1d(seeds, raised)
+    if not len(seeds):
+        return _Shortlist([])
+
+    fitted, mode = networks(), "hybrid" if field.probe else "keywords"
+    ranked = ranking.rank_directly(field, seeds, fitted[mode], nudges)
+    for _ in range(0 if request.only or not request.bridges else deep.HOPS if is_deep else 1):
+        if followed := ranking.next_links(field, ranked):
+            ranking.add_links(field, ranked, *followed, fitted[f"{mode} bridges"])
+    found.confidence = confidence.estimate(field, ranked, fitted[f"{mode} confidence"])
+    if request.only:
+        return _Shortlist(_by_one_signal(field, request, seeds))
+
+    count = 2 * request.limit if ordering.asks_for_a_list(field.question) else max(request.limit, 3)
+    rereads = is_deep and deep.can_read(field.question)
+    shortlist = _Shortlist(hits.shortlist(field, request, ranked, max(count, deep.SHORTLIST) if rereads else count))
+    rows = [candidate.row for candidate in shortlist.candidates]
+    if field.probe:
+        shortlist.vectors = dict(zip(rows, catalog.vectors.leading(np.array(rows, np.intp)), strict=True))
+    if rereads:
+        shortlist.pairs = deep.pairs(field, ranked, shortlist.candidates)
+    return shortlist
+
+
+def _arrange(request: Request, asked: Question, shortlist: _Shortlist, found: Found) -> list[Hit]:
+    chosen = shortlist.candidates
+    if request.only or not chosen:
+        return [candidate.hit for candidate in chosen]
+    if shortlist.pairs:
+        try:
+            chosen = deep.rerank(chosen, shortlist.pairs, networks()["deep"])
+        except ModelError as error:
+            found.notices.append(f"Searched without the reranker. {error}")
+    scores = [candidate.hit.score for candidate in chosen]
+    if ordering.asks_for_a_list(asked):
+        chosen = ordering.with_variety(chosen, shortlist.vectors, request.limit)
+    chosen = ordering.with_updates_first(asked, chosen, shortlist.vectors)[: request.limit]
+    # Scores stay with their places, so that they always fall down the list.
+    for candidate, score in zip(chosen, scores, strict=False):
+        candidate.hit.score = score
+    return [candidate.hit for candidate in chosen]
+
+
+def _by_one_signal(field: Field, request: Request, seeds: Array) -> list[Candidate]:
+    if request.only == "keywords":
+        scores = field.keywords(seeds)
+        seeds, scores = seeds[scores > 0], scores[scores > 0]
+    elif field.probe:
+        scores = field.catalog.vectors.similarities(seeds, field.probe)
+        seeds, scores = seeds[~np.isnan(scores)], scores[~np.isnan(scores)]
+    else:
+        return []
+    order = np.lexsort((-seeds, -scores))
+    admitted = list(hits.admitted(field, request, seeds[order], request.limit))
+    chosen = [Candidate(int(seeds[order[place]]), record, hit, 0.0) for place, record, hit in admitted]
+    if chosen:
+        hits.describe(field, chosen)
+    for place, _, hit in admitted:
+        hit.score, hit.why.signals = float(scores[order[place]]), {str(request.only): 1.0}
+    return chosen
+
+
+def _nudged_rows(workspace: Workspace, catalog: Catalog, request: Request) -> dict[int, float]:
+    records = memories.readable_by(workspace.ledger, "id", list(request.nudges))
+    return {int(row): request.nudges[record.id] for record in records for row in catalog.rows_of([record.seq])}
+
+
+def _nearest(workspace: Workspace, request: Request, found: Found, field: Field, count: int, allowed: Array) -> Array:
+    service = workspace.storage.vector_service
+    if service and not request.archive and request.vector is not None:
+        try:
+            return service.nearest(workspace.ledger, field.catalog, request.vector, count, allowed)
+        except StorageError as error:
+            found.notices.append(f"Searched the ledger's own vectors. {error}")
+    return candidates.nearest_here(field, count, allowed)

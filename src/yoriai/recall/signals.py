@@ -7,7 +7,7 @@ import numpy as np
 from yoriai.index import traits
 from yoriai.index.arrays import Array, top
 from yoriai.index.threads import NOBODY
-from yoriai.recall import timing
+from yoriai.recall import related, timing
 from yoriai.recall.field import Field
 
 Signals = dict[str, Array]
@@ -41,8 +41,10 @@ def gather(field: Field, seeds: Array) -> Evidence:
     meaning = field.meaning(context) if field.probe else None
     own: Array | slice = window[0] if has_turns else slice(len(rows))
     signals = _own_signals(field, rows, keywords[own], None if meaning is None else meaning[own], presence[own])
+    alike = np.maximum(related.closeness(field, context), presence)
+    signals["keywords.related"] = (alike - presence)[own] @ field.shares
     if has_turns:
-        signals |= _neighbour_signals(field, context, window, keywords, meaning, presence)
+        signals |= _neighbour_signals(field, context, window, keywords, meaning, alike)
     if catalog.threads.codes.values[rows].any():
         signals |= _thread_signals(field, rows, signals)
     if field.question.date:

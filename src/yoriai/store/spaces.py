@@ -41,6 +41,7 @@ class ModelChoice:
     def __init__(self, embedder: EmbedderLike) -> None:
         self.automatic = isinstance(embedder, str) and embedder == "auto"
         self.fixed = None if self.automatic or embedder is None else resolve(embedder)
+        self.embeds = embedder is not None
         self._probe: Array | None = None
 
     def for_space(self, space: Space) -> Embedder | None:
