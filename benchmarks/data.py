@@ -9,6 +9,7 @@ import zlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 
 import yoriai
@@ -44,8 +45,12 @@ class Scope:
     memories: list[dict] = field(default_factory=list)
     questions: list[dict] = field(default_factory=list)
 
+    @cached_property
+    def latest(self):
+        return max((memory.get("time") or "" for memory in self.memories), default="") or None
+
     def now(self, question):
-        return question.get("time") or max((memory.get("time") or "" for memory in self.memories), default="") or None
+        return question.get("time") or self.latest
 
 
 def read_lines(path):
@@ -95,9 +100,9 @@ def read_published_locomo(path):
     return memories, questions
 
 
-def load(folder, name, scope, **options):
+def load(folder, name, scope, storage=None, **options):
     """A handle on the scope, in a store under `folder`. A store left by an earlier run is reused."""
-    mem = yoriai.open(Path(folder, f"{name}.db"), tenant=scope.name, **options)
+    mem = yoriai.open(storage or Path(folder, f"{name}.db"), tenant=scope.name, **options)
     if mem.count() < len(scope.memories):
         mem.add_many(scope.memories)
     return mem

@@ -111,12 +111,11 @@ def _shortlist(workspace: Workspace, request: Request, field: Field, found: Foun
         return _Shortlist(_by_one_signal(field, request, seeds))
 
     count = 2 * request.limit if ordering.asks_for_a_list(field.question) else max(request.limit, 3)
-    rereads = is_deep and deep.can_read(field.question)
-    shortlist = _Shortlist(hits.shortlist(field, request, ranked, max(count, deep.SHORTLIST) if rereads else count))
+    shortlist = _Shortlist(hits.shortlist(field, request, ranked, max(count, deep.SHORTLIST) if is_deep else count))
     rows = [candidate.row for candidate in shortlist.candidates]
     if field.probe:
         shortlist.vectors = dict(zip(rows, catalog.vectors.leading(np.array(rows, np.intp)), strict=True))
-    if rereads:
+    if is_deep:
         shortlist.pairs = deep.pairs(field, ranked, shortlist.candidates)
     return shortlist
 

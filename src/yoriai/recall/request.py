@@ -1,11 +1,12 @@
 """One search, as the engine sees it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from yoriai.index.arrays import Array
 from yoriai.ledger.memories import ORDINARY_KINDS
+from yoriai.ledger.tenant import TenantState
 from yoriai.model.filters import Filter
 
 EFFORTS = ("fast", "normal", "deep")
@@ -34,5 +35,9 @@ class Request:
     bridges: bool = True
     only: str | None = None
     """Rank by "keywords" or by "meaning" alone."""
+    state: TenantState | None = None
+    """The tenant's row, if the caller has just read it."""
+    advise: "Callable[[Request], Mapping[str, float]] | None" = None
+    """Gives `nudges`, once `vector` is set."""
     nudges: Mapping[str, float] = field(default_factory=dict)
     """What feedback says of memories, by id, from -1 to 1. Raised ones always become candidates."""

@@ -90,7 +90,7 @@ def reembed(
     ledger: Ledger, choice: ModelChoice, progress: Progress | None = None, *, foreign: bool = False
 ) -> Reembedded:
     """Move to another model. Searches use the old vectors until all the new ones are stored."""
-    wanted = choice.new_space(0, foreign=foreign)
+    wanted = choice.new_space(1, foreign=foreign)
     assert wanted is not None
 
     def is_wanted(space: Space) -> bool:
@@ -98,15 +98,18 @@ def reembed(
 
     def begin(transaction: Transaction) -> Space:
         state = transaction.state()
+        if state.space is None:  # there are no vectors to keep searching meanwhile
+            transaction.update_state(space_json=spaces.to_json(wanted))
+            return wanted
         if state.next_space and is_wanted(state.next_space):
             return state.next_space
         if state.next_space:
             vectors.delete_space(transaction, state.next_space.number)
-        if state.space and is_wanted(state.space):
+        if is_wanted(state.space):
             kept = replace(state.space, automatic=wanted.automatic)
             transaction.update_state(space_json=spaces.to_json(kept), next_space_json=None)
             return kept
-        space = replace(wanted, number=max(own.number if own else 0 for own in (state.space, state.next_space)) + 1)
+        space = replace(wanted, number=(state.next_space or state.space).number + 1)
         transaction.update_state(next_space_json=spaces.to_json(space))
         return space
 
@@ -120,6 +123,7 @@ def reembed(
         transaction.update_state(space_json=state.next_space_json, next_space_json=None)
         return True
 
+    had_none = ledger.state().space is None
     space = ledger.write(begin)
     embedder = choice.for_space(space)
     assert embedder is not None
@@ -128,7 +132,7 @@ def reembed(
     changed = ledger.write(finish)
     if changed:
         done += fill(ledger, embedder, space, lambda _: None)  # anything written just before the switch
-    return Reembedded(space.model, done, "changed" if changed else "unchanged")
+    return Reembedded(space.model, done, "changed" if changed or had_none else "unchanged")
 
 
 class Upkeep:

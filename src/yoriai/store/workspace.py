@@ -45,9 +45,9 @@ class Workspace:
     def zone(self) -> tzinfo:
         return self.ledger.state().zone
 
-    def catalog(self, *, archive: bool = False) -> AbstractContextManager[Catalog]:
+    def catalog(self, *, archive: bool = False, state: TenantState | None = None) -> AbstractContextManager[Catalog]:
         """The index, up to date and locked. Do not call a model while holding it."""
-        return (self.cache.archive if archive else self.cache.hot).current(self.ledger)
+        return (self.cache.archive if archive else self.cache.hot).current(self.ledger, state)
 
     def embed_queries(self, texts: Sequence[str], space: Space | None) -> Array | None:
         """None when this handle or this tenant has no model. Raises ModelError when it is down."""
@@ -65,7 +65,7 @@ class Workspace:
             elif embedder := self.model.for_space(state.space):
                 embedding.fill(self.ledger, embedder, state.space, lambda done: progress(done, None))
 
-        if self.model.automatic or self.model.fixed:
+        if self.model.embeds:
             self.cache.upkeep.run(chore, waiting)
 
     def follow_language(self, state: TenantState) -> None:

@@ -1,0 +1,228 @@
+"""Fits the ranking's weights on the tuning half of each set, and writes src/yoriai/recall/weights.json.
+
+python -m benchmarks.fit DATA --work FOLDER
+"""
+
+import argparse
+import json
+import pickle
+import random
+from collections import Counter
+from datetime import UTC
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks import data, training
+from benchmarks.training import Example
+from yoriai.index.block import Block
+from yoriai.index.catalog import Catalog
+from yoriai.ledger import memories, vectors
+from yoriai.model import clock
+from yoriai.providers import reranker
+from yoriai.recall import candidates, confidence, deep, hits, network, question, ranking, signals
+from yoriai.recall.field import Field
+from yoriai.recall.network import Network
+from yoriai.recall.request import Request
+
+WEIGHTS = Path(network.__file__).with_name("weights.json")
+
+# How much each set counts: in direct ranking, in bridges, in confidence, and in the deep reranking.
+MIX = {
+    "locomo": (3, 0.5, 0.6, 3),
+    "locomo-mixed": (1, 0.1, 0, 0),
+    "locomo-bursts": (1, 0.1, 0, 0),
+    "temporal_memory": (0.5, 0.1, 0.2, 0.4),
+    "hotpotqa": (0.6, 1.5, 1.5, 1),
+    "hotpotqa-stripped": (0.3, 0.5, 0.5, 0),
+    "musique": (0.5, 1.5, 0.4, 1),
+    "musique-stripped": (0, 0.5, 0, 0),
+    "twowiki": (0.3, 0.7, 0.3, 0.4),
+    "jemhopqa": (0.4, 1, 0.3, 0),
+    "jemhopqa-stripped": (0, 0.3, 0, 0),
+    "jsquad": (0.7, 0.6, 1.5, 0),
+    "cmrc2018": (0.3, 0.2, 0.3, 0),
+    "timeqa": (0.7, 0.3, 0.1, 0.5),
+}
+NON_COMMERCIAL = ("locomo", "temporal_memory")
+SMALL_STORES = (1, 2, 4, 8, 30, 100)
+
+
+class Case(NamedTuple):
+    """One question, ready to be searched."""
+
+    set: str
+    source: dict
+    request: Request
+    question: question.Question
+    vector: np.ndarray
+    evidence: np.ndarray
+    ledger: object
+    catalog: Catalog
+
+    def field(self, mode, allowed=None):
+        allowed = np.ones(len(self.catalog), bool) if allowed is None else allowed
+        return Field(self.ledger, self.catalog, allowed, self.question, self.vector if mode == "hybrid" else None)
+
+
+def read_cases(folder, work, name, keep=data.is_for_tuning):
+    cases, shared = [], {}
+    for scope in data.read_set(folder, name):
+        asked = [source for source in scope.questions if keep(name, source)]
+        if not asked:
+            continue
+        mem = data.load(work, name, scope, **shared)
+        shared["storage"], workspace = mem.storage, mem._workspace
+        state = workspace.ledger.state()
+        row_of = {entry.id: row for row, entry in enumerate(mem.entries())}
+        embedded = workspace.embed_queries([source["question"] for source in asked], state.space)
+        with workspace.catalog() as catalog:
+            for source, vector in zip(asked, embedded, strict=True):
+                now = scope.now(source)
+                request = Request(source["question"], now=now and clock.parse_time(now, UTC))
+                evidence = np.unique([row_of[id] for id in source["evidence"]])
+                cases.append(Case(name, source, request, question.read(request, state), vector, evidence, workspace.ledger, catalog))
+    return cases
+
+
+def rank(field, fitted, mode, hops, pool=48):
+    seeds = candidates.propose(field, pool)
+    if not len(seeds):
+        return None
+    ranked = ranking.rank_directly(field, seeds, fitted[mode], {})
+    for _ in range(hops):
+        if followed := ranking.next_links(field, ranked):
+            ranking.add_links(field, ranked, *followed, fitted[f"{mode} bridges"])
+    return ranked
+
+
+def direct_examples(case, fitted, mode):
+    field = case.field(mode)
+    if len(seeds := candidates.propose(field, case.request.pool)):
+        evidence = signals.gather(field, seeds)
+        if (labels := np.isin(evidence.rows, case.evidence)).any():
+            yield Example(evidence.signals, labels)
+
+
+def bridge_examples(case, fitted, mode):
+    """The first hop, and later ones once there are weights to take the first with."""
+    field = case.field(mode)
+    ranked = rank(field, fitted, mode, hops=0)
+    for _ in range(deep.HOPS if ranked else 0):
+        if not (followed := ranking.next_links(field, ranked)):
+            return
+        links = followed[1]
+        rows = np.concatenate((ranked.rows, np.setdiff1d(links.targets, ranked.rows)))
+        before = np.concatenate((ranked.scores, np.full(len(rows) - len(ranked.rows), -np.inf)))
+        if (labels := np.isin(rows, case.evidence)).any():
+            targets = field.catalog.positions(rows, links.targets)
+            yield Example(links.signals, labels[targets], rivals=(targets, before, labels))
+        if f"{mode} bridges" not in fitted:
+            return
+        ranking.add_links(field, ranked, *followed, fitted[f"{mode} bridges"])
+
+
+def confidence_examples(case, fitted, mode):
+    """The question with its evidence and without, in the whole store and in a small sample of it."""
+    dice = random.Random(case.question.text)
+    others = np.setdiff1d(np.arange(len(case.catalog)), case.evidence).tolist()
+    allowed = np.isin(np.arange(len(case.catalog)), others)
+    fields = [(case.field(mode), True, 1.0), (case.field(mode, allowed), False, 1.0)]
+    sample = dice.sample(others, min(len(others), dice.choice(SMALL_STORES) + len(case.evidence)))
+    for rows, label in ((sample[len(case.evidence) + 1 :] + case.evidence.tolist(), True), (sample[1:], False)):
+        if rows and dice.random() < 0.5:
+            fields.append((small_store(case, sorted(rows)).field(mode), label, 0.6))
+    for field, label, weight in fields:
+        if ranked := rank(field, fitted, mode, hops=1):
+            yield Example(confidence.signals(field, ranked), np.array([label]), weight)
+
+
+def small_store(case, rows):
+    space, seqs = case.catalog.space, case.catalog.seqs.values[rows].tolist()
+    records = sorted(memories.readable_by(case.ledger, "seq", seqs))
+    catalog = Catalog(space)
+    catalog.append(Block.build(records, vectors.of(case.ledger, space.number, seqs), space.dimensions))
+    return case._replace(catalog=catalog)
+
+
+def deep_examples(case, fitted, mode, relevance):
+    field = case.field(mode)
+    ranked = rank(field, fitted, mode, deep.HOPS, 2 * case.request.pool)
+    shortlist = hits.shortlist(field, case.request, ranked, deep.SHORTLIST)
+    if pairs := deep.pairs(field, ranked, shortlist):
+        labels = np.isin([candidate.row for candidate in shortlist[: len(pairs.texts)]], case.evidence)
+        if labels.any():
+            yield Example(deep.signals(pairs, relevance([(pairs.question, text) for text in pairs.texts])), labels)
+
+
+class RememberedRelevance:
+    """The cross-encoder is most of a fit's time, and its answers never change."""
+
+    def __init__(self, path):
+        self.path = path
+        self.known = pickle.loads(path.read_bytes()) if path.exists() else {}
+
+    def __call__(self, pairs):
+        if new := [pair for pair in pairs if pair not in self.known]:
+            self.known.update(zip(new, reranker.relevance(new).tolist(), strict=True))
+        return np.array([self.known[pair] for pair in pairs])
+
+    def save(self):
+        self.path.write_bytes(pickle.dumps(self.known))
+
+
+@cache
+def rising(name):
+    """More evidence must never lower a score, whatever the tuning data happens to show."""
+    if name in ("meaning.like_the_best", "time.side"):
+        return False
+    return name.startswith(("keywords", "meaning", "neighbours", "time", "reranker", "coverage", "subject")) or name in (
+        *("speaker.named", "standing", "pairs"),
+        *("bridge.rarity", "bridge.about", "bridge.gain", "bridge.source_share"),
+    )
+
+
+def fit_all(cases, *, modes=("hybrid", "keywords"), without=(), with_confidence=True, relevance=None, seeds=3):
+    """`without` names signals, or groups of them, to leave out."""
+    sizes, weights, fitted = Counter(case.set for case in cases), {}, {}
+
+    def fit(name, column, examples_of, mode, loss, *extra, **options):
+        examples = [
+            example._replace(
+                signals={key: value for key, value in example.signals.items() if not key.startswith(tuple(without))},
+                weight=example.weight * MIX[case.set][column] / sizes[case.set],
+            )
+            for case in cases
+            if MIX[case.set][column]
+            for example in examples_of(case, fitted, mode, *extra)
+        ]
+        weights[name] = training.fit(examples, loss, rising=rising, **{"seeds": seeds, **options})
+        fitted[name] = Network(weights[name])
+
+    for mode in modes:
+        fit(mode, 0, direct_examples, mode, training.listwise, hidden=6, decay=5e-3)
+        for _ in range(2 if with_confidence else 1):
+            fit(f"{mode} bridges", 1, bridge_examples, mode, training.through_links, hidden=6, start=-7)
+        if with_confidence:
+            fit(f"{mode} confidence", 2, confidence_examples, mode, training.pointwise, hidden=5, batch=256, steps=500)
+    if relevance:
+        fit("deep", 3, deep_examples, "hybrid", training.listwise, relevance, hidden=3, decay=5e-4)
+    return weights
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data")
+    parser.add_argument("--work", required=True, type=Path, help="a folder for the stores, which are kept")
+    arguments = parser.parse_args()
+    cases = [case for name in MIX for case in read_cases(arguments.data, arguments.work, name)]
+    relevance = RememberedRelevance(arguments.work / "relevance.pickle")
+    weights = fit_all(cases, relevance=relevance)
+    relevance.save()
+    WEIGHTS.write_text(json.dumps(weights).replace('], "', '],\n"') + "\n")
+
+
+if __name__ == "__main__":
+    main()
