@@ -34,12 +34,10 @@ class Follower:
         return state.seq - self._state.seq if self._catalog else 0
 
     @contextmanager
-    def current(self, ledger: Ledger, seen: TenantState | None = None) -> Iterator[Catalog]:
-        """The catalog, for this thread alone. It holds every write so far, or at least those up to `seen`."""
+    def current(self, ledger: Ledger) -> Iterator[Catalog]:
+        """The catalog, holding every write committed so far, for this thread alone."""
         with self._lock:
-            known = self._state
-            is_level = seen and (seen.seq, seen.epoch, seen.space_json) == (known.seq, known.epoch, known.space_json)
-            state = known if is_level and self._catalog is not None else ledger.state()
+            state = ledger.state()
             # If catching up is interrupted, the half-updated catalog is not kept.
             catalog, self._catalog = self._catalog, None
             if catalog is None or self._must_restart(catalog, state):
@@ -49,9 +47,20 @@ class Follower:
             self._catalog, self._state = catalog, state
             yield catalog
 
+    @contextmanager
+    def at_least(self, ledger: Ledger, seen: TenantState) -> Iterator[Catalog]:
+        """As `current`, for a caller that has just read the tenant's row: usually it need not be read again."""
+        with self._lock:
+            catalog, known = self._catalog, self._state
+            if catalog is not None and (seen.seq, seen.epoch, seen.space_json) == (known.seq, known.epoch, known.space_json):
+                yield catalog
+            else:
+                with self.current(ledger) as catalog:
+                    yield catalog
+
     def unembedded(self, ledger: Ledger, seen: TenantState) -> int:
         """The number of memories that still wait for a vector."""
-        with self.current(ledger, seen) as catalog:
+        with self.at_least(ledger, seen) as catalog:
             return catalog.unembedded
 
     def offer(self, state: TenantState, records: Sequence[Record], data: dict[int, bytes]) -> None:

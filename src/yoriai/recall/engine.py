@@ -12,7 +12,7 @@ from yoriai.ledger import memories
 from yoriai.ledger.tenant import TenantState
 from yoriai.model.errors import ModelError, StorageError
 from yoriai.model.results import Found, Hit
-from yoriai.recall import candidates, confidence, deep, facts, hits, ordering, question, ranking, timing
+from yoriai.recall import candidates, confidence, deep, hits, ordering, question, ranking, timing
 from yoriai.recall.field import Field, allowed_rows
 from yoriai.recall.hits import Candidate
 from yoriai.recall.network import networks
@@ -54,7 +54,6 @@ def search(workspace: Workspace, request: Request) -> Found:
 
     found.hits = _arrange(request, asked, shortlist, found)
     found.is_miss = not found.hits or found.confidence < confidence.MISS_BELOW
-    facts.apply(workspace, request, found)
     if log.isEnabledFor(logging.DEBUG):
         scores = [(hit.id, round(hit.score, 3), hit.why.signals) for hit in found]
         log.debug("filter=%s allowed=%d period=%s hits=%s", request.filter, field.population, found.period, scores)

@@ -47,7 +47,8 @@ class Workspace:
 
     def catalog(self, *, archive: bool = False, state: TenantState | None = None) -> AbstractContextManager[Catalog]:
         """The index, up to date and locked. Do not call a model while holding it."""
-        return (self.cache.archive if archive else self.cache.hot).current(self.ledger, state)
+        follower = self.cache.archive if archive else self.cache.hot
+        return follower.at_least(self.ledger, state) if state else follower.current(self.ledger)
 
     def embed_queries(self, texts: Sequence[str], space: Space | None) -> Array | None:
         """None when this handle or this tenant has no model. Raises ModelError when it is down."""
