@@ -23,7 +23,9 @@ def words(text, stemmer):
 def rankings(scope, depth):
     """For each baseline, the ids that it retrieves for each question."""
     labels = (memory.get("speaker") or memory.get("title") for memory in scope.memories)
-    texts = [f"{label}: {m['content']}" if label else m["content"] for label, m in zip(labels, scope.memories, strict=True)]
+    texts = [
+        f"{label}: {m['content']}" if label else m["content"] for label, m in zip(labels, scope.memories, strict=True)
+    ]
     questions = [question["question"] for question in scope.questions]
     stemmer, index, embedder = Stemmer.Stemmer("english"), bm25s.BM25(), SentenceTransformerEmbedder(int8=False)
     index.index([words(text, stemmer) for text in texts], show_progress=False)
@@ -34,6 +36,8 @@ def rankings(scope, depth):
     ranks = [np.argsort(np.argsort(-own, axis=1, kind="stable"), axis=1) for own in scores.values()]
     scores["fusion"] = sum((rank < FUSED) / (FUSION_K + 1 + rank) for rank in ranks)
     return {
-        name: [[scope.memories[place]["id"] for place in row[:depth]] for row in np.argsort(-own, axis=1, kind="stable")]
+        name: [
+            [scope.memories[place]["id"] for place in row[:depth]] for row in np.argsort(-own, axis=1, kind="stable")
+        ]
         for name, own in scores.items()
     }

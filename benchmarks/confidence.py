@@ -38,7 +38,15 @@ def measure(folder, name):
                     mem.erase(id)
                 absent = mem.search(question["question"], now=scope.now(question))
                 mem.add_many(memories[id] for id in set(question["evidence"]))
-                rows.append((present.confidence, absent.confidence, present.is_miss, absent.is_miss, data.is_for_tuning(name, question)))
+                rows.append(
+                    (
+                        present.confidence,
+                        absent.confidence,
+                        present.is_miss,
+                        absent.is_miss,
+                        data.is_for_tuning(name, question),
+                    )
+                )
     return np.array(rows).T
 
 

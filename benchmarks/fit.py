@@ -8,6 +8,7 @@ import json
 import pickle
 import random
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC
 from functools import cache
 from pathlib import Path
@@ -47,6 +48,7 @@ MIX = {
     "timeqa": (0.7, 0.3, 0.1, 0.5),
 }
 NON_COMMERCIAL = ("locomo", "temporal_memory")
+PARAPHRASED = 0.15
 SMALL_STORES = (1, 2, 4, 8, 30, 100)
 
 
@@ -83,7 +85,18 @@ def read_cases(folder, work, name, keep=data.is_for_tuning):
                 now = scope.now(source)
                 request = Request(source["question"], now=now and clock.parse_time(now, UTC))
                 evidence = np.unique([row_of[id] for id in source["evidence"]])
-                cases.append(Case(name, source, request, question.read(request, state), vector, evidence, workspace.ledger, catalog))
+                cases.append(
+                    Case(
+                        name,
+                        source,
+                        request,
+                        question.read(request, state),
+                        vector,
+                        evidence,
+                        workspace.ledger,
+                        catalog,
+                    )
+                )
     return cases
 
 
@@ -99,11 +112,27 @@ def rank(field, fitted, mode, hops, pool=48):
 
 
 def direct_examples(case, fitted, mode):
-    field = case.field(mode)
-    if len(seeds := candidates.propose(field, case.request.pool)):
-        evidence = signals.gather(field, seeds)
-        if (labels := np.isin(evidence.rows, case.evidence)).any():
-            yield Example(evidence.signals, labels)
+    for variant, weight in ((case, 1.0), *([(paraphrased(case), PARAPHRASED)] if mode == "hybrid" else [])):
+        field = variant.field(mode)
+        if len(seeds := candidates.propose(field, case.request.pool)):
+            evidence = signals.gather(field, seeds)
+            if (labels := np.isin(evidence.rows, case.evidence)).any():
+                yield Example(evidence.signals, labels, weight)
+
+
+def paraphrased(case):
+    """As if asked in other words: the vector stays, but the evidence shares no word with the question.
+
+    These sets' questions were written while looking at their evidence, which users' are not.
+    """
+    keywords, speakers = case.catalog.keywords, case.catalog.speakers_by_term
+    words = {
+        term
+        if term in speakers or not np.isin(case.evidence, keywords.rows(term)).any()
+        else f"{term} (reworded)": word
+        for term, word in case.question.words.items()
+    }
+    return case._replace(question=replace(case.question, words=words, all_terms=frozenset(words), ids=[]))
 
 
 def bridge_examples(case, fitted, mode):
@@ -130,10 +159,13 @@ def confidence_examples(case, fitted, mode):
     others = np.setdiff1d(np.arange(len(case.catalog)), case.evidence).tolist()
     allowed = np.isin(np.arange(len(case.catalog)), others)
     fields = [(case.field(mode), True, 1.0), (case.field(mode, allowed), False, 1.0)]
+    if mode == "hybrid" and dice.random() < 0.3:
+        fields += [(paraphrased(case).field(mode), True, 0.5), (paraphrased(case).field(mode, allowed), False, 0.5)]
     sample = dice.sample(others, min(len(others), dice.choice(SMALL_STORES) + len(case.evidence)))
     for rows, label in ((sample[len(case.evidence) + 1 :] + case.evidence.tolist(), True), (sample[1:], False)):
         if rows and dice.random() < 0.5:
-            fields.append((small_store(case, sorted(rows)).field(mode), label, 0.6))
+            asked = paraphrased(case) if mode == "hybrid" and dice.random() < 0.3 else case
+            fields.append((small_store(asked, sorted(rows)).field(mode), label, 0.6))
     for field, label, weight in fields:
         if ranked := rank(field, fitted, mode, hops=1):
             yield Example(confidence.signals(field, ranked), np.array([label]), weight)
@@ -178,7 +210,9 @@ def rising(name):
     """More evidence must never lower a score, whatever the tuning data happens to show."""
     if name in ("meaning.like_the_best", "time.side"):
         return False
-    return name.startswith(("keywords", "meaning", "neighbours", "time", "reranker", "coverage", "subject")) or name in (
+    return name.startswith(
+        ("keywords", "meaning", "neighbours", "time", "reranker", "coverage", "subject")
+    ) or name in (
         *("speaker.named", "standing", "pairs"),
         *("bridge.rarity", "bridge.about", "bridge.gain", "bridge.source_share"),
     )

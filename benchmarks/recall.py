@@ -22,7 +22,9 @@ def measure(folder, work, name, efforts, with_baselines):
         retrieved = baselines.rankings(scope, depth) if with_baselines else {}
         with data.load(work, name, scope) as mem:
             for effort in efforts:
-                results = (mem.search(q["question"], limit=depth, effort=effort, now=scope.now(q)) for q in scope.questions)
+                results = (
+                    mem.search(q["question"], limit=depth, effort=effort, now=scope.now(q)) for q in scope.questions
+                )
                 retrieved[effort] = [[hit.id for hit in found] for found in results]
         for system, ids in retrieved.items():
             recalls[system] += map(data.recall, scope.questions, ids)
@@ -41,7 +43,9 @@ def main():
     print("Recall over all questions, and in brackets over those held out from tuning.")
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.sets or (["locomo"] if arguments.data.is_file() else data.DEPTH):
-            recalls, held_out = measure(arguments.data, arguments.work or scratch, name, arguments.efforts, not arguments.no_baselines)
+            recalls, held_out = measure(
+                arguments.data, arguments.work or scratch, name, arguments.efforts, not arguments.no_baselines
+            )
             cells = (f"{system} {own.mean():.3f} ({own[held_out].mean():.3f})" for system, own in recalls.items())
             print(f"{name}@{data.DEPTH[name.partition('-')[0]]} n={len(held_out)}", *cells, sep="  ", flush=True)
 

@@ -48,7 +48,9 @@ def fit(examples, loss, *, rising=lambda name: False, hidden=12, decay=1e-3, ste
     centre = everything.mean(axis=0)
     matrices = [(matrix - centre) / scale for matrix in matrices]
     is_rising = np.array([rising(name) for name in names])
-    fits = [_descend(examples, matrices, loss, is_rising, hidden, decay, steps, batch, seed, start) for seed in range(seeds)]
+    fits = [
+        _descend(examples, matrices, loss, is_rising, hidden, decay, steps, batch, seed, start) for seed in range(seeds)
+    ]
     weights = np.hstack([np.mean([own[:, :1] for own, _, _ in fits], axis=0), *(own[:, 1:] for own, _, _ in fits)])
     bias = np.hstack([np.mean([own[0] for _, own, _ in fits]), *(own[1:] for _, own, _ in fits)])
     weights = weights / scale[:, None]

@@ -7,7 +7,9 @@ from dataclasses import replace
 
 def stripped(scope):
     """No titles and no sessions."""
-    kept = [{key: value for key, value in memory.items() if key not in ("title", "session")} for memory in scope.memories]
+    kept = [
+        {key: value for key, value in memory.items() if key not in ("title", "session")} for memory in scope.memories
+    ]
     return replace(scope, memories=kept)
 
 
@@ -40,7 +42,10 @@ def bursts(scope):
 
     def narrowed(question):
         asked, answer = words(question["question"]), words(str(question.get("answer", "")))
-        fits = {id: [(2 * len(words(text) & answer) + len(words(text) & asked), len(text)) for text in pieces[id]] for id in question["evidence"]}
+        fits = {
+            id: [(2 * len(words(text) & answer) + len(words(text) & asked), len(text)) for text in pieces[id]]
+            for id in question["evidence"]
+        }
         return {**question, "evidence": [f"{id}#{fit.index(max(fit))}" for id, fit in fits.items()]}
 
     return replace(scope, memories=messages, questions=list(map(narrowed, scope.questions)))

@@ -18,7 +18,8 @@ from yoriai.model.errors import (
     StorageError,
     YoriaiError,
 )
-from yoriai.model.results import Found, Hit
+from yoriai.model.facts import AmbiguousName, Entity, Fact
+from yoriai.model.results import Context, Found, Hit
 
 if TYPE_CHECKING:
     from yoriai.api.manager import MemoryManager
@@ -29,10 +30,14 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AccessDenied",
+    "AmbiguousName",
     "BatchError",
     "Change",
     "Conflict",
+    "Context",
     "EmbeddingWarning",
+    "Entity",
+    "Fact",
     "FormatError",
     "Found",
     "Hit",

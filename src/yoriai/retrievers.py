@@ -1,5 +1,6 @@
 """Retrievers to pass to `yoriai.open` or `MemoryManager`."""
 
+from yoriai.recall.graph_retrievers import EntityRetriever, TemporalRetriever
 from yoriai.recall.retrievers import (
     ConditionalRetriever,
     HybridRetriever,
@@ -13,6 +14,7 @@ from yoriai.recall.retrievers import (
 
 __all__ = [
     "ConditionalRetriever",
+    "EntityRetriever",
     "HybridRetriever",
     "KeywordRetriever",
     "RecentRetriever",
@@ -20,4 +22,5 @@ __all__ = [
     "Search",
     "SemanticRetriever",
     "SequentialRetriever",
+    "TemporalRetriever",
 ]

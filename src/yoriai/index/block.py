@@ -58,7 +58,17 @@ class Block:
             if record.time is not None:
                 features |= traits.HAS_TIME
             sizes = len(own), len(raw) // (4 * dimensions), len(subject)
-            rows.append((record.seq, record.origin, record.happened_at, record.expires_at or NEVER, *sizes, features, record.importance))
+            rows.append(
+                (
+                    record.seq,
+                    record.origin,
+                    record.happened_at,
+                    record.expires_at or NEVER,
+                    *sizes,
+                    features,
+                    record.importance,
+                )
+            )
             own += subject
             terms.append(own)
         return cls(

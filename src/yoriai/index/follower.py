@@ -52,7 +52,11 @@ class Follower:
         """As `current`, for a caller that has just read the tenant's row: usually it need not be read again."""
         with self._lock:
             catalog, known = self._catalog, self._state
-            if catalog is not None and (seen.seq, seen.epoch, seen.space_json) == (known.seq, known.epoch, known.space_json):
+            if catalog is not None and (seen.seq, seen.epoch, seen.space_json) == (
+                known.seq,
+                known.epoch,
+                known.space_json,
+            ):
                 yield catalog
             else:
                 with self.current(ledger) as catalog:

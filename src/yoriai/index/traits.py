@@ -14,7 +14,9 @@ SUBJECT = "="
 
 TIME_TERMS = frozenset(
     tokens.terms(" ".join((*MONTHS, *WEEKDAYS, *(month[:3] for month in MONTHS if month != "march"))))
-    + tokens.terms("yesterday today tonight tomorrow ago last next week weekend month year morning spring summer winter")
+    + tokens.terms(
+        "yesterday today tonight tomorrow ago last next week weekend month year morning spring summer winter"
+    )
     + tokens.terms("autumn fall day night afternoon evening sept recently 年 月 日 週 昨 朝 夜 晩")
     + ["のう", "とと", "さっ"]  # きのう, おととい, あさって
 )
@@ -23,11 +25,14 @@ _SECOND_PERSON = frozenset(tokens.terms("you your you're you've 君 你"))
 _YEAR = re.compile(r"[12][0-9]{3}")
 
 _CAPITALISED = r"[A-ZÀ-ÞĀ-ŽΑ-ΩА-Я][\w'’-]*"
-CASED_NAME = rf"{_CAPITALISED}(?:(?:(?<=\b\w)\.)? (?:(?:of|the|de|del|la|von|van|der|da|di|du|al) ){{0,2}}{_CAPITALISED})*"
+CASED_NAME = (
+    rf"{_CAPITALISED}(?:(?:(?<=\b\w)\.)? (?:(?:of|the|de|del|la|von|van|der|da|di|du|al) ){{0,2}}{_CAPITALISED})*"
+)
 UNCASED_NAME = rf"[{HAN}{KATAKANA}{HANGUL}A-Za-z0-9][{HAN}{KATAKANA}{HANGUL}A-Za-z0-9・=]+"
 # A name that opens a text and is then described: "Ada Lovelace (1815-1852) was", "文京区の区の木は".
 _OPENING_NAME = re.compile(
-    rf"""["“]?({CASED_NAME})["”]?(?= ?[(,]| (?:is|was|are|were) )|[《『「]?([^\x00-\x7f]{{2,20}}?)(?=[》』」（(，、はの是为])"""
+    rf"""["“]?({CASED_NAME})["”]?(?= ?[(,]| (?:is|was|are|were) )"""
+    r"|[《『「]?([^\x00-\x7f]{2,20}?)(?=[》』」（(，、はの是为])"
 )
 _QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, overload
+from typing import overload
 
 from yoriai.model.entry import MemoryEntry
+from yoriai.model.facts import Fact
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +72,7 @@ class Found(Sequence[Hit]):
     """The estimated chance that the store holds what was asked for."""
     is_miss: bool = True
     has_spike: bool = False
-    facts: list[Any] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
     period: Period | None = None
     unmatched: list[str] = field(default_factory=list)
     """The question's words that no searched memory contains."""

@@ -50,13 +50,13 @@ def follow(field: Field, rows: Array, source_shares: Array) -> Links | None:
     terms: list[str] = []
     owners: list[int] = []
     for place, record in enumerate(field.records(rows.tolist())):
-        for name in names_in(record) if record else ():
-            own = tokens.key_terms(name)
+        for text in names_in(record) if record else ():
+            own = tokens.key_terms(text)
             rare = [term for term in own if keywords.frequency(term) <= _COMMON]
             if rare and not asked.issuperset(own) and any(keywords.frequency(term) > 1 for term in rare):
                 terms += rare
                 owners += [len(names)] * len(rare)
-                names.append(name)
+                names.append(text)
                 facts.append((place, len(rare), len(own), sum(term not in asked for term in own) / len(own)))
     if not names:
         return None
@@ -68,7 +68,9 @@ def follow(field: Field, rows: Array, source_shares: Array) -> Links | None:
     pairs, counts = np.unique(name_of[numbers] * width + found, return_counts=True)
     name, target = np.divmod(pairs, width)
     found, numbers = keywords.rows_of_any([traits.SUBJECT + term for term in terms])
-    in_subject = np.bincount(pairs.searchsorted(name_of[numbers] * width + found).clip(max=len(pairs) - 1), minlength=len(pairs))
+    in_subject = np.bincount(
+        pairs.searchsorted(name_of[numbers] * width + found).clip(max=len(pairs) - 1), minlength=len(pairs)
+    )
     about = np.minimum(in_subject * (size / needed)[name] / np.maximum(catalog.subject_lengths.values[target], 1), 1)
     complete = (counts == needed[name]) & field.allowed[target]
     sharers = np.bincount(name[complete], minlength=len(names))

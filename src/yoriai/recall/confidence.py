@@ -31,7 +31,8 @@ def signals(field: Field, ranking: Ranking) -> dict[str, float]:
         "coverage_of_five": float(running[-1]),
         "unmatched": float(absent @ shares),
         "unmatched_words": math.log1p(np.count_nonzero(absent)),
-        "rarest_lacking": float((field.matches.rarities * (shares > 0) * (1 - presence[:2].max(axis=0))).max(initial=0)) / 8,
+        "rarest_lacking": float((field.matches.rarities * (shares > 0) * (1 - presence[:2].max(axis=0))).max(initial=0))
+        / 8,
         "keywords": math.log1p(field.keyword_scores[rows[0]]),
         "direct": float(ranking.direct.scores[best]) / 4,
         "share": max(scores[0], -4),
@@ -60,7 +61,9 @@ def _phrase_signals(field: Field, rows: list[int]) -> dict[str, float]:
     pairs, asked = set(pairwise(said)), list(pairwise(tokens.terms(field.question.text)))
     found = {"pairs": sum(pair in pairs for pair in asked) / max(len(asked), 1)}
     if names := [own for name in _NAME.findall(field.question.text) if (own := tokens.terms(name))]:
-        found["names_lacking"] = sum(own[0] not in said or not pairs.issuperset(pairwise(own)) for own in names) / len(names)
+        found["names_lacking"] = sum(own[0] not in said or not pairs.issuperset(pairwise(own)) for own in names) / len(
+            names
+        )
     return found
 
 

@@ -83,7 +83,8 @@ def _forms(hit: Hit, zone: tzinfo) -> list[str]:
     when = hit.time or hit.created_at
     assert isinstance(when, datetime)
     label = " / ".join(filter(None, (hit.title, hit.speaker))) or hit.agent
-    head = f"[{hit.id}] {when.astimezone(zone):%Y-%m-%d}{' (past)' if hit.past else ''}{f' {label}' if label else ''}:"
+    marks = (" (past)" if hit.past else "") + (f" (for {hit.branch})" if hit.branch else "")
+    head = f"[{hit.id}] {when.astimezone(zone):%Y-%m-%d}{marks}{f' {label}' if label else ''}:"
     passage = hit.passage or hit.content
     texts = dict.fromkeys((_short_form(passage, hit.why.words), passage, hit.content))
     return [inert(f"{head} {text}" if text == hit.content else f"{head} {text} […]") for text in texts]

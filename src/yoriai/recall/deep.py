@@ -45,7 +45,12 @@ def pairs(field: Field, ranking: Ranking, candidates: list[Candidate]) -> Pairs 
             source = field.records([link.source])[0]
             lead_in = _labelled(source, _sentence_with(link.name, source)) if source else ""
         elif previous and row != candidate.row:
-            lead_in = _labelled(previous, previous.content[-_LEAD_IN_CHARS:].partition(" ")[2] if len(previous.content) > _LEAD_IN_CHARS else previous.content)
+            lead_in = _labelled(
+                previous,
+                previous.content[-_LEAD_IN_CHARS:].partition(" ")[2]
+                if len(previous.content) > _LEAD_IN_CHARS
+                else previous.content,
+            )
         text = record.content if len(record.content) <= _TEXT_CHARS else candidate.hit.passage
         texts.append(f"{lead_in} {_labelled(record, text)}".strip())
         if (spent := spent + len(texts[-1])) > _BUDGET_CHARS:
@@ -63,7 +68,12 @@ def pairs(field: Field, ranking: Ranking, candidates: list[Candidate]) -> Pairs 
 
 def signals(pairs: Pairs, relevance: Array) -> Signals:
     lead = (relevance - relevance.max()) / 8
-    return {**pairs.signals, "reranker.score": relevance / 8, "reranker.lead": lead, "reranker.in_chat": lead * pairs.signals["spoken"]}
+    return {
+        **pairs.signals,
+        "reranker.score": relevance / 8,
+        "reranker.lead": lead,
+        "reranker.in_chat": lead * pairs.signals["spoken"],
+    }
 
 
 def rerank(candidates: list[Candidate], pairs: Pairs, network: Network) -> list[Candidate]:
@@ -76,7 +86,10 @@ def rerank(candidates: list[Candidate], pairs: Pairs, network: Network) -> list[
         hit.score = score_of(float(shares[place]))
         hit.why.signals = as_shares({**hit.why.signals, "reranker": float(lifts[place])})
         read.append(candidates[place]._replace(log_share=float(shares[place])))
-    unread = [candidate._replace(log_share=min(candidate.log_share, read[-1].log_share)) for candidate in candidates[len(read) :]]
+    unread = [
+        candidate._replace(log_share=min(candidate.log_share, read[-1].log_share))
+        for candidate in candidates[len(read) :]
+    ]
     for candidate in unread:
         candidate.hit.score = score_of(candidate.log_share)
     return read + unread

@@ -12,7 +12,7 @@ from yoriai.ledger import memories
 from yoriai.ledger.tenant import TenantState
 from yoriai.model.errors import ModelError, StorageError
 from yoriai.model.results import Found, Hit
-from yoriai.recall import candidates, confidence, deep, hits, ordering, question, ranking, timing
+from yoriai.recall import candidates, confidence, deep, facts, hits, ordering, question, ranking, timing
 from yoriai.recall.field import Field, allowed_rows
 from yoriai.recall.hits import Candidate
 from yoriai.recall.network import networks
@@ -35,7 +35,11 @@ class _Shortlist:
 
 def search(workspace: Workspace, request: Request) -> Found:
     state = request.state or workspace.ledger.state()
-    if request.effort != "fast" and workspace.model.embeds and (waiting := workspace.cache.hot.unembedded(workspace.ledger, state)):
+    if (
+        request.effort != "fast"
+        and workspace.model.embeds
+        and (waiting := workspace.cache.hot.unembedded(workspace.ledger, state))
+    ):
         workspace.embed_late(waiting)
         state = workspace.ledger.state()
     asked = question.read(request, state)
@@ -54,6 +58,7 @@ def search(workspace: Workspace, request: Request) -> Found:
 
     found.hits = _arrange(request, asked, shortlist, found)
     found.is_miss = not found.hits or found.confidence < confidence.MISS_BELOW
+    facts.apply(workspace, request, found)
     if log.isEnabledFor(logging.DEBUG):
         scores = [(hit.id, round(hit.score, 3), hit.why.signals) for hit in found]
         log.debug("filter=%s allowed=%d period=%s hits=%s", request.filter, field.population, found.period, scores)
@@ -72,7 +77,9 @@ def latest(workspace: Workspace, request: Request) -> list[Hit]:
     return [hit for seq in seqs if seq in records and (hit := hits.admit(request, records[seq]))]
 
 
-def _question_vector(workspace: Workspace, request: Request, asked: Question, state: TenantState, found: Found) -> Array | None:
+def _question_vector(
+    workspace: Workspace, request: Request, asked: Question, state: TenantState, found: Found
+) -> Array | None:
     if request.only == "keywords":
         return None
     if request.vector is not None:
@@ -102,7 +109,10 @@ def _shortlist(workspace: Workspace, request: Request, field: Field, found: Foun
 
     fitted, mode = networks(), "hybrid" if field.probe else "keywords"
     ranked = ranking.rank_directly(field, seeds, fitted[mode], nudges)
-    for _ in range(0 if request.only or not request.bridges else deep.HOPS if is_deep else 1):
+    bridges = (
+        request.bridges and not request.only and (not request.worth_bridging or request.worth_bridging(field, ranked))
+    )
+    for _ in range(0 if not bridges else deep.HOPS if is_deep else 1):
         if followed := ranking.next_links(field, ranked):
             ranking.add_links(field, ranked, *followed, fitted[f"{mode} bridges"])
     found.confidence = confidence.estimate(field, ranked, fitted[f"{mode} confidence"])

@@ -18,6 +18,7 @@ from yoriai.recall.request import Request
 # A small store cannot say how unrelated texts score, so its estimate is drawn towards these.
 _USUAL_SPREAD = 0.08
 _PRIOR_SAMPLES = 12
+_FAIR_MATCH = 0.35
 _USER = re.compile(r"\b(?:i|me|my|mine)\b|私|僕")
 _ASSISTANT = re.compile(r"\b(?:you|your)\b|あなた")
 
@@ -27,7 +28,9 @@ def allowed_rows(view: View, catalog: Catalog, request: Request) -> Array:
     if request.filter:
         allowed &= catalog.matching(view, request.filter)
     if request.as_of:
-        allowed &= (catalog.times.values <= clock.to_micros(request.as_of)) | (catalog.traits.values & traits.HAS_TIME == 0)
+        allowed &= (catalog.times.values <= clock.to_micros(request.as_of)) | (
+            catalog.traits.values & traits.HAS_TIME == 0
+        )
     return allowed
 
 
@@ -52,7 +55,10 @@ class Field:
         self.shares = importance / max(float(importance.sum()), 1e-9)
         """Each term's share of the question."""
         self.keyword_scores = np.bincount(matches.rows, matches.weights, len(catalog))
-        self.best_keyword_score = max(float(self.keyword_scores[matches.rows].max(initial=0)), 1e-9)
+        # The best of some poor matches is still poor.
+        self.best_keyword_score = max(
+            float(self.keyword_scores[matches.rows].max(initial=0)), _FAIR_MATCH * float(importance.sum()), 1e-9
+        )
 
         self.probe = Probe(vector) if vector is not None and len(catalog.vectors) else None
         if self.probe:

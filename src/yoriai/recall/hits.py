@@ -57,11 +57,13 @@ def admitted(field: Field, request: Request, rows: Array, count: int) -> Iterato
 def shortlist(field: Field, request: Request, ranking: Ranking, count: int) -> list[Candidate]:
     order = ranking.best(len(ranking.rows))
     if request.min_similarity is not None and field.probe:
-        order = order[field.catalog.vectors.similarities(ranking.rows[order], field.probe) >= request.min_similarity]
+        order = order[~(field.catalog.vectors.similarities(ranking.rows[order], field.probe) < request.min_similarity)]
     chosen = list(admitted(field, request, ranking.rows[order], count))
     places = order[[place for place, _, _ in chosen]]
     rows, scores = ranking.rows[places].tolist(), ranking.scores[places].tolist()
-    candidates = [Candidate(row, record, hit, score) for row, (_, record, hit), score in zip(rows, chosen, scores, strict=True)]
+    candidates = [
+        Candidate(row, record, hit, score) for row, (_, record, hit), score in zip(rows, chosen, scores, strict=True)
+    ]
     if candidates:
         describe(field, candidates)
         _apportion(field, ranking, places, candidates)
@@ -125,7 +127,9 @@ def _apportion(field: Field, ranking: Ranking, places: Array, candidates: list[C
     is_direct = places < len(ranking.direct_scores)
     direct_places = places * is_direct
     groups, membership = _groups((*ranking.direct.names, *ranking.bonuses))
-    lifts = np.column_stack([ranking.direct.lifts(direct_places), *(bonus[direct_places] for bonus in ranking.bonuses.values())])
+    lifts = np.column_stack(
+        [ranking.direct.lifts(direct_places), *(bonus[direct_places] for bonus in ranking.bonuses.values())]
+    )
     lifts = np.maximum(lifts @ membership, 0) * is_direct[:, None]
     for candidate, place, own in zip(candidates, places.tolist(), lifts.tolist(), strict=True):
         why = candidate.hit.why
@@ -143,4 +147,6 @@ def _apportion(field: Field, ranking: Ranking, places: Array, candidates: list[C
 
 def as_shares(lifts: dict[str, float]) -> dict[str, float]:
     total = sum(lifts.values())
-    return {group: lifts[group] / total for group in sorted(lifts, key=lifts.__getitem__, reverse=True)} if total else {}
+    return (
+        {group: lifts[group] / total for group in sorted(lifts, key=lifts.__getitem__, reverse=True)} if total else {}
+    )

@@ -25,7 +25,9 @@ class Network:
         if names not in self._matrices:
             unused = np.zeros_like(self._bias)
             self._matrices[names] = np.array([self._weights.get(name, unused) for name in names]).T.copy()
-        return Scored(names, np.array(list(signals.values()), np.float32), self._matrices[names], self._bias, self._output)
+        return Scored(
+            names, np.array(list(signals.values()), np.float32), self._matrices[names], self._bias, self._output
+        )
 
 
 class Scored:

@@ -19,11 +19,13 @@ _LIST = re.compile(
     r"|一覧|すべて|全て|全部|どんな|いくつ|挙げ|哪些"
 )
 _ABOUT_THE_PAST = re.compile(
-    r"\b(?:did|was|were|had|before|previous(?:ly)?|used to|first|original(?:ly)?|earlier|old|former(?:ly)?)\b|以前|最初|元々|前は|でした|だった"
+    r"\b(?:did|was|were|had|before|previous(?:ly)?|used to|first|original(?:ly)?|earlier|old|former(?:ly)?)\b"
+    r"|以前|最初|元々|前は|でした|だった"
 )
 _ABOUT_NOW = re.compile(r"\b(?:now|current(?:ly)?|latest|still|these days)\b|現在|今|最新")
 _ANNOUNCES_A_CHANGE = re.compile(
-    r"\b(?:now|no longer|any ?more|instead|moved|changed|switched|updated?|replaced|postponed|rescheduled|renamed|correction)\b"
+    r"\b(?:now|no longer|any ?more|instead|moved|changed|switched|updated?|replaced"
+    r"|postponed|rescheduled|renamed|correction)\b"
     r"|変更|変わ|変え|延期|引っ越|移転|転職|になった|になりました|今は|訂正",
     re.IGNORECASE,
 )
@@ -56,7 +58,11 @@ def with_variety(candidates: Sequence[Candidate], vectors: Vectors, count: int) 
 
 def with_updates_first(question: Question, candidates: list[Candidate], vectors: Vectors) -> list[Candidate]:
     """Put a later statement ahead of the best hit, when it says the same thing differently."""
-    if len(candidates) < 2 or question.date or (_ABOUT_THE_PAST.search(question.folded) and not _ABOUT_NOW.search(question.folded)):
+    if (
+        len(candidates) < 2
+        or question.date
+        or (_ABOUT_THE_PAST.search(question.folded) and not _ABOUT_NOW.search(question.folded))
+    ):
         return candidates
     leader = 0
     for place in range(1, min(_COMPARED, len(candidates))):
@@ -74,13 +80,21 @@ def _updates(old: Candidate, new: Candidate, cosine: float | None) -> bool:
     before, after = old.record, new.record
     if (after.happened_at, after.origin) < (before.happened_at, before.origin):
         return False
-    if (after.title, after.speaker) != (before.title, before.speaker) or old.hit.why.signals.keys() & {"id", "feedback"}:
+    if (after.title, after.speaker) != (before.title, before.speaker) or old.hit.why.signals.keys() & {
+        "id",
+        "feedback",
+    }:
         return False
     gap, covers = old.log_share - new.log_share, new.hit.why.coverage >= old.hit.why.coverage - 1e-6
     if _ANNOUNCES_A_CHANGE.search(new.hit.passage) and gap < 2 * _CLOSE_CALL:
         same_topic = _word_overlap([old, new])[0, 1] > 0.3 if cosine is None else cosine > _SAME_MEANING - 0.1
         return bool(same_topic and (covers or _opening(old) == _opening(new)))
-    return covers and gap < _CLOSE_CALL and after.happened_at > before.happened_at and _word_overlap([old, new])[0, 1] >= 0.5
+    return (
+        covers
+        and gap < _CLOSE_CALL
+        and after.happened_at > before.happened_at
+        and _word_overlap([old, new])[0, 1] >= 0.5
+    )
 
 
 def _opening(candidate: Candidate) -> list[str]:

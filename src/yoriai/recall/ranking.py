@@ -54,12 +54,12 @@ class Ranking:
 def rank_directly(field: Field, seeds: Array, network: Network, nudges: Mapping[int, float]) -> Ranking:
     evidence = signals.gather(field, seeds)
     direct, rows, question = network.score(evidence.signals), evidence.rows, field.question
-    bonuses = {"importance": _IMPORTANCE_BONUS * (field.catalog.importances.values[rows] - 0.5)}
+    bonuses: Signals = {"importance": _IMPORTANCE_BONUS * (field.catalog.importances.values[rows] - 0.5)}
     if question.ids:
         bonuses["id"] = _ID_BONUS * evidence.presence[:, [field.terms.index(id) for id in question.ids]].any(axis=1)
     if nudges:
-        bonuses["feedback"] = _FEEDBACK_BONUS * np.array([nudges.get(row, 0.0) for row in rows.tolist()])
-    scores = log_shares(sum(bonuses.values(), direct.scores))
+        bonuses["feedback"] = np.array([nudges.get(row, 0.0) for row in rows.tolist()]) * _FEEDBACK_BONUS
+    scores = log_shares(direct.scores + np.add.reduce(list(bonuses.values())))
     return Ranking(evidence, direct, bonuses, scores, rows, scores.copy())
 
 
@@ -93,5 +93,7 @@ def add_links(field: Field, ranking: Ranking, sources: Array, links: Links, netw
     for number in decisive[np.argsort(scores[decisive])].tolist():
         rarity, gain = (float(links.signals[name][number]) for name in ("bridge.rarity", "bridge.gain"))
         source = int(sources[links.sources[number]])
-        ranking.links[int(links.targets[number])] = Link(source, links.names[number], rarity, gain, float(scores[number]))
+        ranking.links[int(links.targets[number])] = Link(
+            source, links.names[number], rarity, gain, float(scores[number])
+        )
     np.logaddexp.at(ranking.scores, places, scores)

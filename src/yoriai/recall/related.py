@@ -46,5 +46,7 @@ def closeness(field: Field, rows: Array) -> Array:
     places = field.catalog.positions(rows, found)
     numbers = numbers[kept := (places >= 0).nonzero()[0]]
     table = np.zeros((len(rows) + 1, len(counts)), np.float32)
-    np.maximum.at(table, (places[kept], np.arange(len(counts)).repeat(counts)[numbers]), np.array(weights, np.float32)[numbers])
+    np.maximum.at(
+        table, (places[kept], np.arange(len(counts)).repeat(counts)[numbers]), np.array(weights, np.float32)[numbers]
+    )
     return table

@@ -3,11 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from yoriai.index.arrays import Array
 from yoriai.ledger.memories import ORDINARY_KINDS
 from yoriai.ledger.tenant import TenantState
 from yoriai.model.filters import Filter
+
+if TYPE_CHECKING:
+    from yoriai.recall.field import Field
+    from yoriai.recall.ranking import Ranking
 
 EFFORTS = ("fast", "normal", "deep")
 
@@ -33,6 +38,8 @@ class Request:
     min_similarity: float | None = None
     """Candidates further than this from the question are left out."""
     bridges: bool = True
+    worth_bridging: "Callable[[Field, Ranking], bool] | None" = None
+    """Asked once direct search is done. False skips the bridges."""
     only: str | None = None
     """Rank by "keywords" or by "meaning" alone."""
     state: TenantState | None = None

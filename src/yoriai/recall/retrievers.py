@@ -138,6 +138,7 @@ class ConditionalRetriever(BuiltIn):
         found = search.rank(limit=self.top_k, filters=self.conditions)
         if len(found) < self.top_k:
             found.hits = _without_repeats([*found, *search.latest(self.top_k, filters=self.conditions)])[: self.top_k]
+        found.is_miss = not found.hits  # the filter is what was asked for
         return found
 
 
@@ -157,7 +158,7 @@ class SequentialRetriever:
             return hits
         surest = max(judged, key=lambda found: found.confidence)
         facts = {str(fact): fact for found in judged for fact in found.facts}
-        return replace(surest, hits=hits, facts=list(facts.values()))
+        return replace(surest, hits=hits, facts=list(facts.values()), is_miss=all(found.is_miss for found in judged))
 
 
 def _without_repeats(hits: Sequence[Hit]) -> list[Hit]:

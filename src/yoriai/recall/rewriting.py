@@ -10,7 +10,8 @@ from yoriai.index import tokens, traits
 from yoriai.index.tokens import HAN, KATAKANA
 
 _PRONOUN = re.compile(
-    r"\b(?:he|him|his|she|hers?|they|them|their|its?|(?<!is )(?<!are )(?<!was )(?<!were )there|th(?:at|is)(?= ?[?.]|$| one))\b"
+    r"\b(?:he|him|his|she|hers?|they|them|their|its?"
+    r"|(?<!is )(?<!are )(?<!was )(?<!were )there|th(?:at|is)(?= ?[?.]|$| one))\b"
     r"|彼女|彼ら|彼|[そあこ]の[人件]|[そあこ][れこ]",
     re.IGNORECASE,
 )
@@ -49,7 +50,9 @@ def _names(turn: str, of_people: bool) -> list[str]:
     for match in _CASED.finditer(turn):
         words = [word.removesuffix("'s") for word in match[2].split()]
         name = " ".join(word for word in words if word.lower() not in tokens.COMMON_OPENERS)
-        opens_sentence = not turn[: match.start()].rstrip().rstrip(".!?:") or turn[: match.start()].rstrip()[-1] in ".!?"
+        opens_sentence = (
+            not turn[: match.start()].rstrip().rstrip(".!?:") or turn[: match.start()].rstrip()[-1] in ".!?"
+        )
         if name and not traits.TIME_TERMS.issuperset(tokens.terms(name)):
             found.append((bool(match[1]) == of_people, opens_sentence and len(words) == 1, name))
     topics = [topic for topic in _JAPANESE_TOPIC.findall(turn) if traits.TIME_TERMS.isdisjoint(topic[-1])]

@@ -15,7 +15,10 @@ Signals = dict[str, Array]
 _LONG = 60  # terms; past this, length says no more
 _FEEDBACK_ROWS = 4
 _DATED_ROWS = 24
-_BITS = np.array([traits.ASKS, traits.ENDS_ASKING, traits.FIRST_PERSON, traits.SECOND_PERSON, traits.TELLS_TIME, traits.SPOKEN], np.uint8)
+_BITS = np.array(
+    [traits.ASKS, traits.ENDS_ASKING, traits.FIRST_PERSON, traits.SECOND_PERSON, traits.TELLS_TIME, traits.SPOKEN],
+    np.uint8,
+)
 
 
 class Evidence(NamedTuple):
@@ -56,7 +59,15 @@ def gather(field: Field, seeds: Array) -> Evidence:
 def _around(field: Field, rows: Array) -> Array:
     before, after = field.catalog.threads.before.values, field.catalog.threads.after.values
     previous, following = before[rows], after[rows]
-    return np.array([rows, previous, following, np.where(following < 0, NOBODY, after[following]), np.where(previous < 0, NOBODY, before[previous])])
+    return np.array(
+        [
+            rows,
+            previous,
+            following,
+            np.where(following < 0, NOBODY, after[following]),
+            np.where(previous < 0, NOBODY, before[previous]),
+        ]
+    )
 
 
 def _distinct(field: Field, rows: Array) -> Array:
@@ -66,29 +77,34 @@ def _distinct(field: Field, rows: Array) -> Array:
 
 def _own_signals(field: Field, rows: Array, keywords: Array, meaning: Array | None, presence: Array) -> Signals:
     catalog, question = field.catalog, field.question
-    asks, ends_asking, first_person, second_person, tells_time, spoken = (catalog.traits.values[rows] & _BITS[:, None]) > 0
+    asks, ends_asking, first_person, second_person, tells_time, spoken = (
+        catalog.traits.values[rows] & _BITS[:, None]
+    ) > 0
     length = np.log1p(np.minimum(catalog.keywords.lengths.values[rows], _LONG)) - 3
+    coverage = presence @ field.shares
     signals = {
         "keywords.score": keywords,
-        "keywords.coverage": presence @ field.shares,
+        "keywords.coverage": coverage,
         "style.spoken": spoken,
         "style.length": length * spoken,
-        "style.note_length": length * ~spoken,
-        "style.asks": asks,
-        "style.ends_asking": ends_asking,
-        "style.first_person": first_person,
-        "style.second_person": second_person,
-        "style.tells_time": tells_time,
+        "style.fragment": ~spoken & (presence.sum(axis=1) >= catalog.keywords.lengths.values[rows]) & (coverage < 0.9),
+        "style.asks": asks & spoken,
+        "style.ends_asking": ends_asking & spoken,
+        "style.first_person": first_person & spoken,
+        "style.second_person": second_person & spoken,
+        "style.tells_time": tells_time & spoken,
     }
     if question.asks_when:
         signals["time.answers_when"] = tells_time
     if meaning is not None:
         signals["meaning.score"] = np.minimum(meaning, 10) / 4
         signals["meaning.lead"] = (meaning - meaning.max()) / 4
+        # The less of the question that any one memory spells out, the more meaning has to decide.
+        signals["meaning.unaided"] = signals["meaning.lead"] * (1 - float(coverage.max())) ** 2
         best = top(keywords + meaning / 2, _FEEDBACK_ROWS)
         likeness, blandness = catalog.vectors.likeness(rows, rows[best])
         signals["meaning.like_the_best"] = likeness
-        signals["style.blandness"] = blandness
+        signals["style.blandness"] = blandness * spoken
     if field.speakers:
         named = np.zeros(len(catalog.speaker_codes), bool)
         named[field.speakers] = True
@@ -99,7 +115,9 @@ def _own_signals(field: Field, rows: Array, keywords: Array, meaning: Array | No
         signals["speaker.in_note"] = mentions & ~spoken
     lengths = catalog.subject_lengths.values[rows]
     if lengths.any():
-        matched = np.bincount(catalog.positions(rows, field.subject_matches(question.all_terms)) + 1, minlength=len(rows) + 1)[1:]
+        matched = np.bincount(
+            catalog.positions(rows, field.subject_matches(question.all_terms)) + 1, minlength=len(rows) + 1
+        )[1:]
         share = matched / np.maximum(lengths, 1)
         whole = (share == 1) * np.log1p(lengths)
         signals["subject.share"] = share
@@ -108,7 +126,9 @@ def _own_signals(field: Field, rows: Array, keywords: Array, meaning: Array | No
     return signals
 
 
-def _neighbour_signals(field: Field, context: Array, window: Array, keywords: Array, meaning: Array | None, presence: Array) -> Signals:
+def _neighbour_signals(
+    field: Field, context: Array, window: Array, keywords: Array, meaning: Array | None, presence: Array
+) -> Signals:
     catalog = field.catalog
     exists = window >= 0
     speakers = catalog.speakers.values[context[window]]
@@ -144,7 +164,10 @@ def _thread_signals(field: Field, rows: Array, signals: Signals) -> Signals:
     in_thread = threads[own] != 0
     place = np.full(len(field.catalog.threads.names), -1)
     place[threads] = np.arange(len(threads))
-    counts = np.bincount((place[codes[matches.rows]] + 1) * len(field.terms) + matches.terms, minlength=(len(threads) + 1) * len(field.terms))
+    counts = np.bincount(
+        (place[codes[matches.rows]] + 1) * len(field.terms) + matches.terms,
+        minlength=(len(threads) + 1) * len(field.terms),
+    )
     counts = counts.reshape(len(threads) + 1, len(field.terms))[1:]
     found = {"session.coverage": (counts / (counts + 0.5) @ field.shares)[own] * in_thread}
     for name in ("keywords", "meaning"):

@@ -67,7 +67,9 @@ def _mentioned(field: Field, rows: Array, promising: Array, start: int, end: int
     known = catalog.mentions.setdefault(zone, {})
     unread = [row for row in rows[places].tolist() if row not in known]
     for row, record in zip(unread, field.records(unread), strict=True):
-        said = dates.read(record.content[:_READ_CHARS], to_datetime(record.happened_at).astimezone(zone)) if record else ()
+        said = (
+            dates.read(record.content[:_READ_CHARS], to_datetime(record.happened_at).astimezone(zone)) if record else ()
+        )
         known[row] = [(to_micros(mention.start), to_micros(mention.end)) for mention in said]
     fit = np.zeros(len(rows))
     for place, row in zip(places.tolist(), rows[places].tolist(), strict=True):

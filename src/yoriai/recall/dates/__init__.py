@@ -52,7 +52,11 @@ def read(text: str, now: datetime, *, lean: int = 0) -> list[Mention]:
         is_between = gap.strip() == "and" and text[:opened].endswith("between ")
         if mentions and (is_between or _JOINS_A_RANGE.fullmatch(gap)):
             earlier = mentions[-1].start
-            if earlier.year != first.year and not re.search(r"\d{4}", mentions[-1].phrase) and not mentions[-1].is_relative:
+            if (
+                earlier.year != first.year
+                and not re.search(r"\d{4}", mentions[-1].phrase)
+                and not mentions[-1].is_relative
+            ):
                 with suppress(ValueError):  # "from March to May 2021": the year belongs to both
                     earlier = earlier.replace(year=first.year - (earlier.month > first.month))
             mentions[-1] = Mention(text[opened:end], min(earlier, first), last, is_relative)

@@ -1,6 +1,7 @@
 """English dates. The patterns run on case-folded text."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from yoriai.index.english import MONTHS, WEEKDAYS
@@ -8,10 +9,9 @@ from yoriai.recall.dates.calendar import Anchor, Rule, Span, day, months, third
 
 Match = re.Match[str]
 
-_COUNTS = {
-    **{word: number for number, word in enumerate("one two three four five six seven eight nine ten eleven twelve".split(), 1)},  # noqa: SIM905
-    **{"a couple of": 2, "a couple": 2, "a few": 3, "few": 3, "several": 4, "a": 1, "an": 1},
-}
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_COUNTS = {word: number for number, word in enumerate(_NUMBERS, 1)}
+_COUNTS |= {"a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3, "few": 3, "several": 4}
 _STEPS = {"last": -1, "this past": -1, "previous": -1, "this": 0, "next": 1, "this coming": 1}
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _THIRDS = {"early": 0, "start of": 0, "beginning of": 0, "mid": 1, "middle of": 1, "late": 2, "end of": 2}
@@ -26,8 +26,8 @@ _DAYS = {
 }
 
 
-def _any(name: str, words: object) -> str:
-    return f"(?P<{name}>{'|'.join(sorted(words, key=len, reverse=True))})"  # type: ignore[call-overload]
+def _any(name: str, words: Iterable[str]) -> str:
+    return f"(?P<{name}>{'|'.join(sorted(words, key=len, reverse=True))})"
 
 
 _MONTH = _any("month", {*MONTHS, *(month[:3] for month in MONTHS), "sept"}) + r"\b\.?"
@@ -67,7 +67,9 @@ def _whole_month(match: Match, anchor: Anchor) -> Span:
 def _season(match: Match, anchor: Anchor) -> Span:
     if not (match["step"] or match["year"]):
         raise ValueError("a season alone is seldom a date")
-    return anchor.yearly(lambda year: months(year, _SEASONS[match["season"]], 3), _year(match), _STEPS.get(match["step"], 0))
+    return anchor.yearly(
+        lambda year: months(year, _SEASONS[match["season"]], 3), _year(match), _STEPS.get(match["step"], 0)
+    )
 
 
 def _ago(match: Match, anchor: Anchor) -> Span:
@@ -95,7 +97,10 @@ RULES = (
     Rule(rf"\b{_MONTH}\s*,?\s*(?:of )?(?P<year>[12]\d{{3}})\b", _whole_month),
     Rule(rf"\b{_STEP} {_MONTH}{_YEAR}", _whole_month, True),
     # May, March, April and June are other words too, so a month alone needs a preposition.
-    Rule(rf"(?:(?<=\bin )|(?<=during )|(?<=since )|(?<=until )|(?<=before )|(?<=between )|(?<=from )){_MONTH}{_YEAR}", _whole_month),
+    Rule(
+        rf"(?:(?<=\bin )|(?<=during )|(?<=since )|(?<=until )|(?<=before )|(?<=between )|(?<=from )){_MONTH}{_YEAR}",
+        _whole_month,
+    ),
     Rule(rf"\b(?:{_STEP} )?{_any('season', _SEASONS)}\b{_YEAR}", _season),
     Rule(rf"\b{_any('word', _DAYS)}\b", lambda match, anchor: anchor.shifted("day", _DAYS[match["word"]]), True),
     Rule(rf"\b{_COUNT} {_UNIT} (?:ago|back)\b", _ago, True),
@@ -110,12 +115,17 @@ RULES = (
         True,
     ),
     Rule(rf"\b{_STEP} {_WEEKDAY}", _weekday, True),
-    Rule(rf"\b{_STEP} {_UNIT}(?! of)", lambda match, anchor: anchor.shifted(match["unit"], _STEPS[match["step"]]), True),
+    Rule(
+        rf"\b{_STEP} {_UNIT}(?! of)", lambda match, anchor: anchor.shifted(match["unit"], _STEPS[match["step"]]), True
+    ),
     Rule(
         rf"(?:(?<=\bon )|(?<=since )){_WEEKDAY}",
         lambda match, anchor: anchor.nearest_weekday(WEEKDAYS.index(match["weekday"])),
         True,
     ),
     # Not the digits of an id, a price or a decimal.
-    Rule(r"(?<![\w#$/.])(?<![a-z]-)(1\d{3}|20\d\d)(?![\w/]|[-.](?![12]\d{3}\b)\w)", lambda match, _: months(int(match[1]), 1, 12)),
+    Rule(
+        r"(?<![\w#$/.])(?<![a-z]-)(1\d{3}|20\d\d)(?![\w/]|[-.](?![12]\d{3}\b)\w)",
+        lambda match, _: months(int(match[1]), 1, 12),
+    ),
 )

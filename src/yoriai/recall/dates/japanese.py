@@ -25,7 +25,10 @@ _SEASONS = {"春": 3, "夏": 6, "秋": 9, "冬": 12}
 _THIRDS = {"上旬": 0, "初め": 0, "中旬": 1, "下旬": 2, "末": 2}
 
 _NUMBER = rf"(?<![\d{_DIGITS}十])(?:\d{{1,3}}|[{_DIGITS}十]{{1,3}})"
-_YEAR = rf"(?:(?<!\d)(?P<year>[12]\d{{3}})年|(?P<era>{'|'.join(_ERAS)})(?P<reign>元|{_NUMBER})年|(?P<years>{'|'.join(_YEARS)}))"
+_YEAR = (
+    rf"(?:(?<!\d)(?P<year>[12]\d{{3}})年"
+    rf"|(?P<era>{'|'.join(_ERAS)})(?P<reign>元|{_NUMBER})年|(?P<years>{'|'.join(_YEARS)}))"
+)
 _WITHIN_MONTH = rf"(?:の?(?P<day>{_NUMBER})日|の?(?P<part>{'|'.join(_THIRDS)}))?"
 _UNIT = rf"(?P<count>{_NUMBER})(?P<unit>日|週|[かヶカケヵ箇]月|年)間?"
 
