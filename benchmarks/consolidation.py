@@ -26,9 +26,7 @@ SWAPS = """great:wonderful awesome:amazing really:truly thanks:cheers happy:glad
     kids:children buy:purchase bought:purchased show:display think:reckon lot:bunch stuff:things super:very
     hey:hi yeah:yes nice:lovely fun:enjoyable important:vital friends:pals work:job make:create see:view
     I'm:I_am it's:it_is that's:that_is I've:I_have don't:do_not can't:cannot"""
-SYNONYMS = {
-    word.lower(): other.replace("_", " ") for word, other in (pair.split(":") for pair in SWAPS.split())
-}
+SYNONYMS = {word.lower(): other.replace("_", " ") for word, other in (pair.split(":") for pair in SWAPS.split())}
 
 
 def swap_synonyms(text, chance):

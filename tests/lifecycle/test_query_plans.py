@@ -8,9 +8,10 @@ from support.embedders import hashing
 
 from yoriai.ledger.sqlite import SQLiteConnection
 
-GROWING = "memories|vectors|citations|events|verdicts|last_uses|consolidated_memories|m|s|c|v|latest"
 # A walk of the whole tenant uses no column of an index but the first.
-UNBOUNDED = re.compile(rf"SCAN ({GROWING})\b|SEARCH ({GROWING}) .*\(tenant=\?( AND space=\?)?\)")
+UNBOUNDED = re.compile(
+    r"SCAN (?!CONSTANT)|SEARCH (?!tenants|working|chores|replies).*\(tenant=\?( AND space=\?)?\)|latest.*expiry"
+)
 
 
 @pytest.fixture

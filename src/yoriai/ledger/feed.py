@@ -36,6 +36,7 @@ def events_between(view: View, after: int, until: int) -> list[tuple[str, int]]:
 
 def changes(view: View, since: int, limit: int) -> list[Change]:
     """What happened to the memories that this agent may know of."""
+    # `+ 0` keeps SQLite from looking for a memory's latest version by its expiry instead of its id.
     mine = "tenant = ? AND seq > ? AND (owner IS NULL OR owner = ?)"
     bound = (view.tenant, since, view.agent or "")
     rows = view.rows(
@@ -43,7 +44,7 @@ def changes(view: View, since: int, limit: int) -> list[Change]:
             WHERE {mine} AND (status IN ('active', 'deprecated') AND change <> '{DRAFTED}' OR coalesce(agent, '') = ?)
                 AND NOT EXISTS (
                     SELECT 1 FROM memories AS latest WHERE latest.tenant = m.tenant AND latest.id = m.id
-                        AND latest.status <> 'deprecated' AND latest.expires_at <= ?
+                        AND latest.status <> 'deprecated' AND latest.expires_at + 0 <= ?
                 )
             UNION ALL
             SELECT seq, kind, id, version, agent, at FROM events WHERE {mine} AND kind = 'erased'

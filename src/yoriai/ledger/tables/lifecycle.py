@@ -37,7 +37,6 @@ CONSOLIDATED_MEMORIES = Table(
     {"run": "text", "memory_id": "text", "step": "text"},  # written, or archived as outdated
     key=("run", "memory_id"),
     indexes={"by_memory": "memory_id"},
-    narrow=True,
     belongs_to={"memory_id": "memories"},
 )
 
