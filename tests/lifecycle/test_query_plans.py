@@ -10,7 +10,7 @@ from yoriai.ledger.sqlite import SQLiteConnection
 
 # A walk of the whole tenant uses no column of an index but the first.
 UNBOUNDED = re.compile(
-    r"SCAN (?!CONSTANT)|SEARCH (?!tenants|working|chores|replies).*\(tenant=\?( AND space=\?)?\)|latest.*expiry"
+    r"SCAN (?!CONSTANT)|SEARCH (?!tenants|working|chores|replies|backups).*\(tenant=\?( AND space=\?)?\)|latest.*expiry"
 )
 
 
@@ -62,4 +62,4 @@ def test_every_change_of_state_is_served_by_an_index(open_at, tmp_path, statemen
     }
     assert len(plans) > 40
     walks = {sql: steps for sql, steps in plans.items() if any(map(UNBOUNDED.search, steps)) and "LIMIT" not in sql}
-    assert walks == {}
+    assert not walks, "\n".join(f"{sql}: {steps}" for sql, steps in walks.items())

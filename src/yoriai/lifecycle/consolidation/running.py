@@ -102,6 +102,7 @@ def _plan(group: Group, composer: Composer) -> _Planned:
     text, shortened = composer.compose([record.content for record in originals])
     cited = [*(group.summary.source_ids if group.summary else [leader.id]), *(record.id for record in group.joined)]
     is_in_a_thread = grouping.is_event(leader) or leader.title is not None
+    signed = leader if is_in_a_thread else max(originals, key=lambda record: record.created_at)
     record = leader._replace(
         id=drafts.new_id(),
         version=1,
@@ -112,7 +113,8 @@ def _plan(group: Group, composer: Composer) -> _Planned:
         tier="long_term",
         kind="summary",
         sources=orjson.dumps([*cited, group.summary.id] if group.summary else cited).decode(),
-        created_at=leader.created_at if is_in_a_thread else max(record.created_at for record in originals),
+        agent=signed.agent,
+        created_at=signed.created_at,
         repeated_at=max(record.written_at for record in originals),
     )
     same_text = next((original.seq for original in originals if original.content == text), None)
