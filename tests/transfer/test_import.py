@@ -151,6 +151,28 @@ def test_an_unclear_csv_file_gets_a_message_with_the_cause(store, saved, text, e
     assert store.count() == 0
 
 
+@pytest.mark.parametrize(
+    ("separator", "cells", "values", "noticed"),
+    [
+        (",", ["1,250.5", "3"], [1250.5, 3], False),
+        (";", ["1.250,50", "0,25"], [1250.5, 0.25], False),
+        (",", ["TRUE", "false"], [True, False], False),
+        (",", ["01/02/2024", "13/02/2024"], ["2024-02-01", "2024-02-13"], False),
+        (",", ["01/02/2024", "03/02/2024"], None, True),
+        (";", ["1.234", "5"], None, True),
+        (",", ["101,102", "7"], None, True),
+        (",", ["1.9", "1.10"], None, True),
+        (",", ["12345678901234567890", "1"], None, True),
+        (",", ["007", "010"], None, False),
+    ],
+)
+def test_a_column_is_converted_only_when_nothing_is_lost(store, saved, separator, cells, values, noticed):
+    rows = [("content", "value"), *((f"row {number}", f'"{cell}"') for number, cell in enumerate(cells))]
+    report = store.import_(saved("rows.csv", "\n".join(map(separator.join, rows))))
+    assert [entry.metadata["value"] for entry in store.entries()] == (values or cells)
+    assert ["kept as text" in notice for notice in report.notices] == [True] * noticed
+
+
 def test_a_date_order_settles_an_ambiguous_date(store, saved):
     store.import_(saved("rows.csv", "text,Date\nA,01/02/2024\n"), date_order="dmy")
     assert [(f"{one.time:%F}", one.metadata) for one in store.entries()] == [("2024-02-01", {"Date": "2024-02-01"})]

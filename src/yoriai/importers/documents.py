@@ -1,21 +1,15 @@
 """Prose. Markdown gives a memory for each section, and plain text one for each paragraph."""
 
-import re
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import PurePosixPath
-from typing import Any, TextIO
-
-import yaml
-from markdown_it import MarkdownIt
+from typing import TextIO
 
 from yoriai.importers import fields
 from yoriai.importers.items import Item, Options, Row
 from yoriai.model import limits
 from yoriai.model.errors import InvalidInput
 from yoriai.model.transfer import Problem
-
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n([\w\"'#].*?\n)?(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 
 
 def read_text(file: TextIO, name: str, options: Options) -> Iterator[Item]:
@@ -28,8 +22,10 @@ def read_text(file: TextIO, name: str, options: Options) -> Iterator[Item]:
 
 
 def read_markdown(file: TextIO, name: str, options: Options) -> Iterator[Item]:
+    from yoriai.importers import front_matter
+
     try:
-        front, text = _split_front_matter(file.read())
+        front, text = front_matter.split(file.read())
         # What describes the whole file is shared by its sections, which cannot share an id.
         whole = Options(date_order=options.date_order, columns={**options.columns, "id": "metadata"})
         shared = fields.to_row(name, {"source": name, **front, "content": ""}, whole)
@@ -43,35 +39,10 @@ def read_markdown(file: TextIO, name: str, options: Options) -> Iterator[Item]:
         yield Row(f"{name}, line {line}", shared.entry | entry, shared.user)
 
 
-class _Loader(yaml.SafeLoader):
-    """Refuses aliases, with which a few lines can stand for gigabytes, and leaves "no" and "12:30" as text."""
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):
-            raise yaml.YAMLError("aliases are not supported")
-        return super().compose_node(parent, index)
-
-    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
-        plain = kind is yaml.ScalarNode and not re.fullmatch(r"|~|null|true|false|-?(0|[1-9]\d*)(\.\d*[1-9])?", value)
-        return self.DEFAULT_SCALAR_TAG if plain else super().resolve(kind, value, implicit)
-
-
-def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
-    """The text keeps its line numbers."""
-    match = _FRONT_MATTER.match(text)
-    if not match:
-        return {}, text
-    try:
-        front = yaml.load(match[1] or "{}", _Loader)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise InvalidInput(f"The front matter is not YAML: {getattr(error, 'problem', None) or error}.") from None
-    if not isinstance(front, dict):  # prose between two rules
-        return {}, text
-    return {str(key): value for key, value in front.items()}, "\n" * match[0].count("\n") + text[match.end() :]
-
-
 def _sections(text: str) -> Iterator[tuple[int, list[str], str]]:
     """Each section's first line, the headings above it, and its text."""
+    from markdown_it import MarkdownIt
+
     lines = text.split("\n")
     tokens = MarkdownIt().disable("inline").parse(text)
     headings = [

@@ -1,6 +1,7 @@
 """A record with any names for its fields, as a memory. What is not one of our fields is kept as metadata."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -104,7 +105,7 @@ def _converted(role: str, name: str, value: Any, options: Options) -> Any:
             if role == "private":
                 value = _WORDS[value.strip().lower()]
             elif role in ("confidence", "importance_score"):
-                number = value.strip().replace(",", ".")
+                number = unicodedata.normalize("NFKC", value).strip().replace(",", ".")
                 value = float(number[:-1]) / 100 if number.endswith("%") else float(number)
             elif role in ("metadata", "sources", "embedding"):
                 value = orjson.loads(value)

@@ -35,6 +35,8 @@ def read(path: Path, options: Options) -> Iterator[Item]:
                 f"The name {path.name} does not say what the file holds. Give --format {', '.join(READERS)}. "
                 "Unpack an archive first, and save a spreadsheet as CSV."
             )
+        if not path.stat().st_size:
+            raise InvalidInput(f"{path.name} is empty. Check what was meant to write it.")
         yield from _read_file(path, path.name, format, options)
         return
     for file in _files_in(path):

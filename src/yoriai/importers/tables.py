@@ -1,22 +1,22 @@
 """CSV, as spreadsheets save it: any common separator, and a title or blank rows above the header."""
 
 import csv
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any, TextIO
 
 from yoriai.importers import fields
-from yoriai.importers.items import Item, Options
+from yoriai.importers.columns import Column
+from yoriai.importers.items import Item, Notice, Options
 from yoriai.model import limits
 from yoriai.model.errors import InvalidInput
 from yoriai.model.transfer import Problem
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.(\d{1,14}))?", re.ASCII)
 
 
 def read(file: TextIO, name: str, options: Options) -> Iterator[Item]:
@@ -27,11 +27,20 @@ def read(file: TextIO, name: str, options: Options) -> Iterator[Item]:
     rows = partial(_rows_below, file, separator, header_line, header)
     role_of = fields.roles(header, options)
     titles = [title or f"column {number}" for number, title in enumerate(header, 1)]
-    columns = [_Column(decimal_comma=separator == ";") for _ in header]
+    columns = [Column(separator, options.date_order) for _ in header]
+    judged = [at for at, title in enumerate(header) if role_of.get(title) in (None, "time", "time?")]
     for _, cells in rows():
-        for column, cell in zip(columns, cells if isinstance(cells, list) else (), strict=False):
-            column.see(cell)
-    readers = [str if title in role_of else column.reader() for title, column in zip(header, columns, strict=True)]
+        for at in judged:
+            if isinstance(cells, list) and at < len(cells) and cells[at]:
+                columns[at].see(cells[at])
+    readers: list[Callable[[str], Any]] = [str] * len(header)
+    for at in judged:
+        if header[at] in role_of:
+            options = replace(options, date_order=columns[at].date_order)
+        else:
+            readers[at] = columns[at].reader()
+            if doubt := columns[at].doubt():
+                yield Notice(f"{name}: the column {titles[at]!r} is kept as text, because {doubt}.")
     blank = {title: "" for title, role in role_of.items() if role == "content"}
 
     for line, cells in rows():
@@ -86,32 +95,3 @@ def _rows_below(
 ) -> Iterator[tuple[int, list[str] | csv.Error]]:
     # Files that were joined repeat their header.
     return ((line, cells) for line, cells in _rows(file, separator) if line > header_line and cells != header)
-
-
-class _Column:
-    """Holds numbers or flags only if all its cells do, and reading them loses nothing: 007 and 1.10 stay text."""
-
-    def __init__(self, decimal_comma: bool) -> None:
-        self._decimal_comma = decimal_comma
-        self._flags = self._numbers = True
-        self._padded = False
-        self._places: set[int] = set()
-
-    def see(self, cell: str) -> None:
-        if cell:
-            self._flags = self._flags and cell.lower() in ("true", "false")
-            if self._numbers and (number := _NUMBER.fullmatch(self._with_point(cell))) and len(cell) <= 16:
-                self._places.add(len(number[1] or ""))
-                self._padded |= (number[1] or "")[1:].endswith("0")
-            else:
-                self._numbers = False
-
-    def reader(self) -> Callable[[str], Any]:
-        if self._flags:
-            return lambda cell: cell.lower() == "true"
-        if not self._numbers or (self._padded and len(self._places) > 1):
-            return str
-        return int if self._places == {0} else lambda cell: float(self._with_point(cell))
-
-    def _with_point(self, cell: str) -> str:
-        return cell.replace(",", ".") if self._decimal_comma else cell
