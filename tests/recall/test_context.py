@@ -37,7 +37,7 @@ def test_the_default_counter_allows_for_japanese(open_at):
 def test_short_forms_come_first_and_expand_by_id(mem):
     mem.add(LONG, id="long")
     mem.add("The kiln is in the shed.", id="short")
-    context = mem.context("kiln budget", max_tokens=100)
+    context = mem.context("kiln budget", max_tokens=130)
     assert (set(context.used), context.shortened) == ({"long", "short"}, ["long"])
     assert "The budget for the kiln is 900 euros. […]" in context.text
     assert LONG in mem.context("shed", max_tokens=600, expand=["long"]).text

@@ -8,7 +8,9 @@ def chat(mem, session, *turns):
 
 
 def test_an_answer_is_found_through_the_question_before_it(office):
-    chat(office, "1", ("Ben", "Which instrument did you pick for the recital?"), ("Aiko", "The big one, as my gran did."))
+    chat(
+        office, "1", ("Ben", "Which instrument did you pick for the recital?"), ("Aiko", "The big one, as my gran did.")
+    )
     chat(office, "2", ("Ben", "How was the weekend?"), ("Aiko", "Quiet, we stayed in."))
     hit = office.search("Which instrument did Aiko pick for the recital?")[0]
     assert hit.content == "The big one, as my gran did."

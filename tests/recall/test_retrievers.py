@@ -48,7 +48,12 @@ def test_the_callers_filters_bind_every_retriever(ids_from):
             return [Hit("made up", id=id) for id in ("secret", "absent", "water", "city", "water")]
 
     built_in = [RecentRetriever(top_k=1), SemanticRetriever(top_k=1), HybridRetriever(top_k=1)]
-    for retriever in [*built_in, ConditionalRetriever(None, {"type": "fact"}), SequentialRetriever(built_in), Careless()]:
+    for retriever in [
+        *built_in,
+        ConditionalRetriever(None, {"type": "fact"}),
+        SequentialRetriever(built_in),
+        Careless(),
+    ]:
         assert ids_from(retriever, filters={"team": "b"}) == ["water"]
     assert ids_from(Careless()) == ["water", "city"]
 

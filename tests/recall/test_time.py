@@ -44,7 +44,9 @@ def test_the_result_shows_the_range_that_was_understood(open_at, question, first
     assert (f"{period.start:%F}", f"{period.end:%F}") == (first, last)
 
 
-@pytest.mark.parametrize("question", ["May I march on?", "INV-2024-0042", "every Tuesday", "毎週火曜日", "$1999", "3日間"])
+@pytest.mark.parametrize(
+    "question", ["May I march on?", "INV-2024-0042", "every Tuesday", "毎週火曜日", "$1999", "3日間"]
+)
 def test_look_alikes_are_not_dates(open_at, question):
     assert open_at(":memory:").search(question, now=THURSDAY).period is None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import UTC
 from typing import ClassVar
 
 from yoriai.api.logged import Logged
@@ -101,7 +102,7 @@ class Searching(Logged):
         archive: bool = False,
         sensitive: bool = False,
     ) -> Request:
-        zone = self._workspace.zone
+        zone = self._workspace.zone if filters or now or as_of else UTC  # reading it is a round trip
         return Request(
             text=checks.text(query, "query", limits.QUERY_CHARS),
             limit=checks.whole(limit, "limit", 1, limits.RESULTS),

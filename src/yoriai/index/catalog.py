@@ -81,7 +81,7 @@ class Catalog:
         self._places.extend(np.full(len(rows), -1))
         self.keywords.append(block.vocabulary, block.ends, block.postings, rows["length"])
         self.vectors.append(rows["vectors"], block.codes, block.scales)
-        self.threads.append(block.threads, self.times.values, self.origins.values)
+        self.threads.append(block.threads, self.times.values, self.traits.values, self.origins.values)
         self.alive.extend(np.ones(len(rows), bool))
         self.unembedded += len(rows) - int(np.count_nonzero(rows["vectors"]))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from yoriai.index.arrays import Array, Codes, Growing
+from yoriai.index.traits import HAS_TIME
 
 NOBODY = -1
 DOCUMENT = "t"
@@ -20,26 +21,27 @@ class Threads:
         self.after = Growing(np.int32)
         self._last: dict[int, int] = {}
 
-    def append(self, names: Sequence[str | None], times: Array, origins: Array) -> None:
-        """Link new rows by time, then by order of writing. `times` and `origins` cover every row."""
+    def append(self, names: Sequence[str | None], times: Array, traits: Array, origins: Array) -> None:
+        """Link new rows by the times that they were given, or else as first written. The arrays cover every row."""
         start, codes = len(self.codes), self.names.of(names)
         self.codes.extend(codes)
         for links in (self.before, self.after):
             links.extend(np.full(len(codes), NOBODY))
         before, after, last = self.before.values.data, self.after.values.data, self._last
-        time_of, origin_of = times.data, origins.data
+        time_of, traits_of, origin_of = times.data, traits.data, origins.data
         disordered = set()
         for row, (code, name) in enumerate(zip(codes, names, strict=True), start):
             if name and name[0] != DOCUMENT:
                 previous = last.get(code, NOBODY)
                 if previous != NOBODY:
-                    if (time_of[row], origin_of[row]) < (time_of[previous], origin_of[previous]):
+                    dated = traits_of[row] & traits_of[previous] & HAS_TIME and time_of[row] != time_of[previous]
+                    if time_of[row] < time_of[previous] if dated else origin_of[row] < origin_of[previous]:
                         disordered.add(code)
                     before[row], after[previous] = previous, row
                 last[code] = row
         for code in disordered:
             rows = (self.codes.values == code).nonzero()[0]
-            rows = rows[np.lexsort((origins[rows], times[rows]))]
+            rows = rows[np.lexsort((origins[rows], times[rows] * (traits[rows] & HAS_TIME).all()))]
             self.before.values[rows] = np.append(NOBODY, rows[:-1])
             self.after.values[rows] = np.append(rows[1:], NOBODY)
             last[code] = int(rows[-1])

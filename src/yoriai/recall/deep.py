@@ -79,7 +79,7 @@ def signals(pairs: Pairs, relevance: Array) -> Signals:
 def rerank(candidates: list[Candidate], pairs: Pairs, network: Network) -> list[Candidate]:
     relevance = reranker.relevance([(pairs.question, text) for text in pairs.texts])
     shares = log_shares(network.score(signals(pairs, relevance)).scores)
-    lifts = (relevance - relevance.min()) / 24
+    lifts = 1 / (1 + np.exp(-relevance / 3))
     read = []
     for place in np.argsort(-shares, kind="stable").tolist():
         hit = candidates[place].hit

@@ -21,6 +21,8 @@ from yoriai.recall.request import Request
 from yoriai.store import spaces
 from yoriai.store.workspace import Workspace
 
+_SPARE_FOR_VARIETY = 10
+
 log = logging.getLogger("yoriai.search")
 
 
@@ -87,7 +89,7 @@ def _question_vector(
             spaces.check_size(request.vector, state.space)
     elif request.effort != "fast":
         try:
-            embedded = workspace.embed_queries([asked.text], state.space)
+            embedded = workspace.embed_queries([asked.gist], state.space)
             request.vector = None if embedded is None else embedded[0]
         except ModelError as error:
             found.notices.append(f"Searched by keyword only. {error}")
@@ -119,7 +121,7 @@ def _shortlist(workspace: Workspace, request: Request, field: Field, found: Foun
     if request.only:
         return _Shortlist(_by_one_signal(field, request, seeds))
 
-    count = 2 * request.limit if ordering.asks_for_a_list(field.question) else max(request.limit, 3)
+    count = request.limit + _SPARE_FOR_VARIETY if ordering.asks_for_a_list(field.question) else max(request.limit, 3)
     shortlist = _Shortlist(hits.shortlist(field, request, ranked, max(count, deep.SHORTLIST) if is_deep else count))
     rows = [candidate.row for candidate in shortlist.candidates]
     if field.probe:

@@ -24,6 +24,8 @@ _MEASURE = re.compile(r"[\d.]+[a-z]{1,3}|\d+-[a-z-]+|\d{4}-\d\d-\d\dt.*")  # 100
 class Question:
     text: str
     """As asked, with its pronouns and synonyms resolved."""
+    gist: str
+    """What to embed."""
     folded: str
     words: dict[str, str]
     """Each search term, with the word that it came from."""
@@ -44,16 +46,17 @@ def read(request: Request, state: TenantState) -> Question:
     pairs = tokens.words_and_terms(text)
     all_terms = frozenset(term for _, term in pairs)
 
-    date = None
+    date, gist = None, text
     if traits.may_tell_time(folded, all_terms):
         date = _most_precise(dates.read(text, now, lean=1 if _FUTURE.search(folded) else -1))
     if date and date.is_relative:
         # "Last Tuesday" is a day, and no reason to find "every Tuesday".
-        pairs = tokens.words_and_terms(folded.replace(date.phrase, " ")) or pairs
+        if rest := tokens.words_and_terms(undated := folded.replace(date.phrase, " ")):
+            pairs, gist = rest, undated
     pairs = [pair for pair in pairs if pair[0] not in STOP_WORDS] or pairs
     words = {term: word for word, term in pairs[:_MOST_TERMS]}
     ids = [term for term in words if not term.isalpha() and _ID.match(term) and not _MEASURE.fullmatch(term)]
-    return Question(text, folded, words, all_terms, ids, now, date, bool(_WHEN.search(folded)), synonyms)
+    return Question(text, gist, folded, words, all_terms, ids, now, date, bool(_WHEN.search(folded)), synonyms)
 
 
 def _most_precise(mentions: Sequence[Mention]) -> Mention | None:

@@ -56,7 +56,7 @@ def rank_directly(field: Field, seeds: Array, network: Network, nudges: Mapping[
     direct, rows, question = network.score(evidence.signals), evidence.rows, field.question
     bonuses: Signals = {"importance": _IMPORTANCE_BONUS * (field.catalog.importances.values[rows] - 0.5)}
     if question.ids:
-        bonuses["id"] = _ID_BONUS * evidence.presence[:, [field.terms.index(id) for id in question.ids]].any(axis=1)
+        bonuses["id"] = _ID_BONUS * evidence.presence[:, [field.terms.index(id) for id in question.ids]].max(axis=1)
     if nudges:
         bonuses["feedback"] = np.array([nudges.get(row, 0.0) for row in rows.tolist()]) * _FEEDBACK_BONUS
     scores = log_shares(direct.scores + np.add.reduce(list(bonuses.values())))
