@@ -41,28 +41,20 @@ def share_out(takers: Sequence[Taker], limit: int, known: Sequence[Fact] = ()) -
     """
     facts = {fact.id: fact for fact in known}
     limit += len(facts)
-    waiting = [(taker, 0) for taker in takers]
-    for _ in range(2):
+    waiting = list(takers)
+    for sharing in (True, False):
         turn, waiting = waiting, []
-        for position, (taker, had) in enumerate(turn):
+        for position, taker in enumerate(turn):
             room = limit - len(facts)
             if room <= 0:
                 waiting += turn[position:]
                 break
-            share = had + (room + len(known) if had else max(room // (len(turn) - position), 1))
-            taken = taker(share)
+            taken = taker(max(room // (len(turn) - position), 1) if sharing else limit)
             new = [fact for fact in taken.facts if fact.id not in facts]
             facts |= {fact.id: fact for fact in new[-room:]}
             if taken.truncated or len(new) > room:
-                waiting.append((taker, share))
-    # One that never had a turn may have had nothing to give.
-    truncated = any(had for _, had in waiting) or len(waiting) > 8
-    truncated = truncated or any(_has_more(taker(len(known) + 1), facts) for taker, _ in waiting)
-    return Sample(list(facts.values())[len(known) :], truncated)
-
-
-def _has_more(taken: Sample, facts: dict[str, Fact]) -> bool:
-    return taken.truncated or any(fact.id not in facts for fact in taken.facts)
+                waiting.append(taker)
+    return Sample(list(facts.values())[len(known) :], bool(waiting))
 
 
 def _latest(

@@ -21,7 +21,7 @@ class Neighbourhood:
     """Nearest first, starting with the entity itself."""
     facts: list[Fact]
     truncated: bool
-    """There is more than the limit allowed."""
+    """The limit was reached, so there may be more."""
 
 
 @dataclass(slots=True)

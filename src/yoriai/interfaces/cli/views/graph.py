@@ -193,4 +193,4 @@ def _one_line(text: str) -> str:
 def _with_more(
     shown: RenderableType, truncated: bool, how: str = "Raise --limit, or narrow the question."
 ) -> RenderableType:
-    return Group(shown, cell(f"There is more. {how}", "yellow")) if truncated else shown
+    return Group(shown, cell(f"There may be more. {how}", "yellow")) if truncated else shown
