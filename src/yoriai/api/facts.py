@@ -174,19 +174,19 @@ class Facts(GraphPart):
         lens = self._lens(known_at)
         span = self._span(lens, as_of, since, until)
         limit = None if limit is None else checks.whole(limit, "limit")
-        equal = {
+        only = {
             "predicate": checks.optional_name(predicate, "predicate"),
             "context": checks.optional_name(context, "context"),
         }
         if subject is not None:
             if (found := identity.find(lens, claims.entity_name(subject, "subject"))) is None:
                 return []
-            equal["subject"] = found.id
+            only["subject"] = found.id
         if object is None:
-            return timeline.holding(lens, span, limit, **equal)
+            return timeline.holding(lens, span, limit, **only)
         name, value = claims.checked_object(object, False)
         entity = identity.find(lens, name) if name else None
-        return timeline.with_object(lens, span, entity and entity.id, value, limit, **equal)
+        return timeline.with_object(lens, span, entity and entity.id, value, limit, **only)
 
     @operation("read")
     def timeline(

@@ -82,7 +82,7 @@ def describe(lens: Lens, id: str, at: int | None = None) -> Entity:
     name, type, updated_at = lens.rows(sql, id=id)[0]
     members = identity.family(lens, id)
     span = Span.at(lens.now if at is None else at)
-    held = {fact.predicate: fact for fact in timeline.about(lens, span, "subject", id, property=1)}
+    held = {fact.predicate: fact for fact in timeline.about(lens, span, "subject", id, properties=True)}
     return Entity(
         id,
         name,
@@ -97,7 +97,7 @@ def describe(lens: Lens, id: str, at: int | None = None) -> Entity:
 
 
 def history(lens: Lens, id: str, key: str | None) -> list[Fact]:
-    return timeline.in_order(timeline.holding(lens, Span(), subject=id, predicate=key, property=1))
+    return timeline.in_order(timeline.holding(lens, Span(), subject=id, predicate=key, properties=True))
 
 
 def scan(lens: Lens, type: str | None = None) -> Iterator[tuple[str, str, str | None]]:

@@ -29,7 +29,7 @@ class Export:
         for id, name, type in entities.scan(self._lens):
             self._node("entity", id, name, type=type)
         branches = defaultdict(list)
-        for fact in timeline.holding(self._lens, self._span, sensitive=None if sensitive else 0):
+        for fact in timeline.holding(self._lens, self._span, discreet=not sensitive):
             subject = f"entity:{fact.subject_id}"
             if not fact.object_id:
                 self._node("value", fact.id, fact.object_text)

@@ -100,4 +100,6 @@ class Pen(Lens):
 
 @lru_cache(maxsize=1024)
 def _compile(sql: str) -> tuple[str, list[str]]:
+    # SQLite plans a statement anew each time that a bare parameter is bound as its limit.
+    sql = sql.replace("LIMIT :most", "LIMIT :most + 0")
     return " ".join(_PARAMETER.sub("?", sql).split()), _PARAMETER.findall(sql)

@@ -97,15 +97,14 @@ class Matcher:
         name = predicate.shown if predicate else None
         side, anchor = ("subject", subject) if subject else ("object", object)
         if anchor and anchor.entity and not (subject and object) and not anchor.value:
-            facts, truncated = sampling.sample(
-                lens, span, side, anchor.entity, [name] if name else [], most, sensitive=0
-            )
+            sampler = sampling.Sampler(lens, span, side, anchor.entity, [name] if name else [], discreet=True)
+            facts, truncated = sampler(most)
         else:
-            equal = {"subject": subject and subject.entity, "predicate": name, "sensitive": 0}
+            only = {"subject": subject and subject.entity, "predicate": name, "discreet": True}
             if object and object.value:
-                facts = timeline.with_object(lens, span, object.entity, object.value, most + 1, **equal)
+                facts = timeline.with_object(lens, span, object.entity, object.value, most + 1, **only)
             else:
-                facts = timeline.holding(lens, span, most + 1, object=object and object.entity, **equal)
+                facts = timeline.holding(lens, span, most + 1, object=object and object.entity, **only)
             truncated = len(facts) > most
         self._budget -= len(facts) + _LOOKUP_COST
         self._truncated |= truncated

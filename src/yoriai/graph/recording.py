@@ -118,7 +118,12 @@ class Recorder:
         """A statement of the same thing that holds now, with no end, and that is no more private."""
         if not (said.subject and said.gist):
             return None
-        same = {"subject": said.subject, "predicate": said.predicate, "object": said.object, "value": said.value}
+        same = {
+            "subject": said.subject,
+            "predicate": said.predicate,
+            "object": said.object,
+            "value": said.value or None,
+        }
         for fact in timeline.holding(self.pen, Span.at(self.pen.now), **same):
             if (fact.single, fact.context or "") == (said.single, said.context) and (said.owner or not fact.private):
                 held = timeline.statements_of(self.pen, fact.id)[0]

@@ -61,7 +61,7 @@ def _profiles(lens: Lens) -> dict[str, _Profile]:
         if words and id in profiles:
             profiles[id].words[words] = name
             profiles[id].declared |= bool(declared)
-    for fact in timeline.holding(lens, Span.at(lens.now), property=1, sensitive=0):
+    for fact in timeline.holding(lens, Span.at(lens.now), properties=True, discreet=True):
         if fact.subject_id in profiles:
             profiles[fact.subject_id].properties[fact.predicate] = fact.object_text
     return profiles

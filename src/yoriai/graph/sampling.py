@@ -1,7 +1,7 @@
 """Reading an entity's facts with bounded work, however many it has."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from yoriai.graph import timeline
@@ -21,17 +21,53 @@ Taker = Callable[[int], Sample]
 """Gives up to that many facts."""
 
 
-def sample(lens: Lens, span: Span, side: str, entity: str, among: Sequence[str], limit: int, /, **equal: Any) -> Sample:
-    """The latest facts with the entity on that side, of any predicate or of those in `among`."""
-    if timeline.has_few(lens, side, entity):
-        only = among[0] if len(among) == 1 else None
-        facts = timeline.holding(lens, span, predicate=only, **{side: entity}, **equal)
-        facts = [fact for fact in facts if not among or fact.predicate in among]
-        return Sample(facts[-limit:], len(facts) > limit)
-    most = limit + _ENDED_TOLERATED // 10
-    predicates = among or timeline.predicates(lens, side, entity, most)
-    found = share_out([partial(_latest, lens, span, side, entity, name, equal) for name in predicates], limit)
-    return Sample(found.facts, found.truncated or len(predicates) == most)
+class Sampler:
+    """The latest facts with an entity on one side, of any predicate or of those in `among`."""
+
+    def __init__(
+        self, lens: Lens, span: Span, side: str, entity: str, among: Sequence[str] = (), /, **only: Any
+    ) -> None:
+        self._lens = lens
+        self._span = span
+        self._side = side
+        self._entity = entity
+        self._among = among
+        self._only = {side: entity, **only}
+
+    def __call__(self, limit: int) -> Sample:
+        if self._few is not None:
+            return Sample(self._few[-limit:], len(self._few) > limit)
+        most = limit + _ENDED_TOLERATED // 10
+        predicates = self._among or timeline.predicates(self._lens, self._side, self._entity, most)
+        found = share_out([partial(self._latest, name) for name in predicates], limit)
+        return Sample(found.facts, found.truncated or (not self._among and len(predicates) == most))
+
+    @cached_property
+    def _few(self) -> list[Fact] | None:
+        """All of them, unless there are too many to read at once."""
+        sole = self._among[0] if len(self._among) == 1 else None
+        if not timeline.has_few(self._lens, self._side, self._entity):
+            return None
+        facts = timeline.holding(self._lens, self._span, predicate=sole, **self._only)
+        return [fact for fact in facts if not self._among or fact.predicate in self._among]
+
+    def _latest(self, predicate: str, limit: int) -> Sample:
+        span, side = self._span, self._side
+        # Statements that have ended are read too, so there must be a point to stop looking.
+        cut = self._lens.rows(
+            f"""SELECT valid_from, stated_at FROM facts f
+            WHERE tenant = :tenant AND {side} = :{side} AND predicate = :predicate AND valid_from < :end
+                {f"AND {timeline.SINCE_LAST_SET}" if side == "subject" else ""}
+            ORDER BY valid_from DESC, stated_at DESC LIMIT 1 OFFSET :most""",
+            **self._only,
+            predicate=predicate,
+            start=span.start,
+            end=span.end,
+            most=_ENDED_TOLERATED + 4 * limit,
+        )
+        after = {"after": cut[0][0], "after_stated": cut[0][1]} if cut else {}
+        facts = timeline.holding(self._lens, span, limit + 1, predicate=predicate, **self._only, **after)
+        return Sample(facts[-limit:], len(facts) > limit or bool(cut))
 
 
 def share_out(takers: Sequence[Taker], limit: int, known: Sequence[Fact] = ()) -> Sample:
@@ -42,7 +78,7 @@ def share_out(takers: Sequence[Taker], limit: int, known: Sequence[Fact] = ()) -
     facts = {fact.id: fact for fact in known}
     limit += len(facts)
     waiting = list(takers)
-    for sharing in (True, False):
+    for sharing in (True, False) if len(takers) > 1 else (False,):
         turn, waiting = waiting, []
         for position, taker in enumerate(turn):
             room = limit - len(facts)
@@ -55,23 +91,3 @@ def share_out(takers: Sequence[Taker], limit: int, known: Sequence[Fact] = ()) -
             if taken.truncated or len(new) > room:
                 waiting.append(taker)
     return Sample(list(facts.values())[len(known) :], bool(waiting))
-
-
-def _latest(
-    lens: Lens, span: Span, side: str, entity: str, predicate: str, equal: dict[str, Any], limit: int
-) -> Sample:
-    # Statements that have ended are read too, so there must be a point to stop looking.
-    cut = lens.rows(
-        f"""SELECT valid_from, stated_at FROM facts f
-        WHERE tenant = :tenant AND {side} = :{side} AND predicate = :predicate AND valid_from < :end
-            {f"AND {timeline.SINCE_LAST_SET}" if side == "subject" else ""}
-        ORDER BY valid_from DESC, stated_at DESC LIMIT 1 OFFSET :most""",
-        **{side: entity},
-        predicate=predicate,
-        start=span.start,
-        end=span.end,
-        most=_ENDED_TOLERATED + 4 * limit,
-    )
-    after = {"after": cut[0][0], "after_stated": cut[0][1]} if cut else {}
-    facts = timeline.holding(lens, span, limit + 1, predicate=predicate, **{side: entity}, **equal, **after)
-    return Sample(facts[-limit:], len(facts) > limit or bool(cut))

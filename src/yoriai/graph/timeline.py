@@ -7,6 +7,7 @@ one stated later counts as next. A `set` inside a branch ends only that branch's
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from yoriai.graph.lens import Lens, believed, recorded, visible
@@ -20,6 +21,7 @@ from yoriai.model.validity import FOREVER, Span
 SIDES = ("subject", "object")
 
 _FEW = 64
+_CHAIN_ORDER = itemgetter(*map(Statement._fields.index, ("subject", "predicate", "valid_from", "stated_at")))
 
 _SAME_FACT = f"""n.single = f.single AND n.valid_from = f.valid_from AND n.valid_until = f.valid_until
     AND {GIST.format("n.")} = {GIST.format("f.")} AND n.value = f.value AND n.context = f.context"""
@@ -45,13 +47,12 @@ _CONDITIONS = {
     "subject": "f.subject = :subject",
     "predicate": "f.predicate = :predicate",
     "object": "f.object = :object",
-    "value": "f.value = :value",
-    "gist": f"{GIST.format('f.')} = :gist",
-    "edge": "f.object IS NOT NULL",
-    "property": "f.single = :property AND f.object IS NULL",
+    "value": "f.object IS NULL AND f.value = :value",
     "context": "f.context IN ('', :context)",
-    "sensitive": "f.sensitive = :sensitive",
     "after": "(f.valid_from, f.stated_at) > (:after, :after_stated)",
+    "edges": "f.object IS NOT NULL",
+    "properties": "f.single = 1 AND f.object IS NULL",
+    "discreet": "f.sensitive = 0",
 }
 _PREDICATES = """WITH RECURSIVE found (name) AS (
     SELECT min(predicate) FROM facts WHERE tenant = :tenant AND {0} = :entity UNION ALL
@@ -59,29 +60,28 @@ _PREDICATES = """WITH RECURSIVE found (name) AS (
     FROM found WHERE name IS NOT NULL) SELECT name FROM found WHERE name IS NOT NULL LIMIT :most"""
 
 
-def holding(lens: Lens, span: Span, limit: int | None = None, /, **equal: Any) -> list[Fact]:
+def holding(lens: Lens, span: Span, limit: int | None = None, /, **only: Any) -> list[Fact]:
     """The facts that hold at some point of the span, oldest first within a predicate. A limit keeps the newest.
 
-    `equal` narrows them by the keys of `_CONDITIONS`. A value of None narrows nothing.
+    `only` narrows them by the keys of `_CONDITIONS`. None and False narrow nothing.
     """
-    given = {name: value for name, value in equal.items() if value is not None}
-    if "subject" in given and (object := given.get("object") or given.get("value", "")[:GIST_CHARS]):
-        given["gist"] = object
+    given = {name: value for name, value in only.items() if value is not None and value is not False}
     sql, wanted = _holding_sql(tuple(given)), limit or FOREVER
+    gist = given.get("object") or given.get("value", "")[:GIST_CHARS]
     while True:
-        rows = lens.rows(sql, start=span.start, end=span.end, most=wanted, **given)
-        facts = _gather(lens, reversed(rows))
+        rows = lens.rows(sql, start=span.start, end=span.end, most=wanted, gist=gist, **given)
+        facts = _gather(lens, sorted(rows, key=_CHAIN_ORDER))
         if limit is None or len(facts) >= limit or len(rows) < wanted:
             return facts[-limit:] if limit else facts
         wanted *= 4  # several rows were one fact
 
 
-def with_object(lens: Lens, span: Span, entity: str | None, value: str, limit: int | None, **equal: Any) -> list[Fact]:
-    """Text may be an entity's name or a plain value. With no subject, a known entity spares searching for the value."""
-    facts = holding(lens, span, limit, object=entity, **equal) if entity else []
-    if not entity or equal.get("subject") or (not facts and equal.get("predicate")):
-        facts += holding(lens, span, limit, value=value, **equal)
-    return facts[-limit:] if limit else facts
+def with_object(
+    lens: Lens, span: Span, entity: str | None, value: str, limit: int | None, /, **only: Any
+) -> list[Fact]:
+    """Text may have been stated as an entity's name, or as a plain value."""
+    facts = holding(lens, span, limit, object=entity, **only) if entity else []
+    return (facts + holding(lens, span, limit, value=value, **only))[-limit if limit else None :]
 
 
 def of_entity(lens: Lens, span: Span, entity: str, predicate: str | None, limit: int | None) -> list[Fact]:
@@ -94,11 +94,11 @@ def of_entity(lens: Lens, span: Span, entity: str, predicate: str | None, limit:
     return in_order(facts.values())[-limit if limit else None :]
 
 
-def about(lens: Lens, span: Span, side: str, entity: str, **equal: Any) -> list[Fact]:
+def about(lens: Lens, span: Span, side: str, entity: str, **only: Any) -> list[Fact]:
     """All that holds with the entity on one side: "subject" or "object"."""
     if side == "object" or has_few(lens, side, entity):
-        return holding(lens, span, **{side: entity}, **equal)
-    each = (holding(lens, span, subject=entity, predicate=name, **equal) for name in predicates(lens, side, entity))
+        return holding(lens, span, **{side: entity}, **only)
+    each = (holding(lens, span, subject=entity, predicate=name, **only) for name in predicates(lens, side, entity))
     return [fact for facts in each for fact in facts]
 
 
@@ -121,7 +121,7 @@ def by_id(lens: Lens, ids: Sequence[str]) -> list[Fact]:
 def one(lens: Lens, id: str) -> Fact:
     """The fact that a statement belongs to, with all its sources."""
     alike = [said.id for said in statements_of(lens, id)]
-    return _gather(lens, sorted(lens.rows_in(f"{_SELECT} AND f.id IN ({{}})", alike), key=lambda row: row[3]))[0]
+    return _gather(lens, sorted(lens.rows_in(f"{_SELECT} AND f.id IN ({{}})", alike), key=_CHAIN_ORDER))[0]
 
 
 def citing(lens: Lens, memory_ids: Sequence[str]) -> list[Fact]:
@@ -155,12 +155,18 @@ def in_order(facts: Iterable[Fact]) -> list[Fact]:
 
 @cache
 def _holding_sql(given: tuple[str, ...]) -> str:
-    conditions = [_SELECT, _HOLDS, *(_CONDITIONS[name] for name in given if name != "after_stated")]
+    conditions = {name: _CONDITIONS[name] for name in given if name in _CONDITIONS}
+    order = "f.predicate DESC, f.valid_from DESC, f.stated_at DESC"
     if "subject" in given and "predicate" in given:
-        conditions.append(SINCE_LAST_SET)
-    order = "" if "subject" in given or "object" in given else "f.subject DESC, "
-    order += "f.predicate DESC, f.valid_from DESC, f.stated_at DESC"
-    return f"{' AND '.join(conditions)} ORDER BY {order} LIMIT :most"
+        conditions["recent"] = SINCE_LAST_SET
+    if "value" in given or ("subject" in given and "object" in given):
+        # Sorting these few rows costs less than reading, in order, all of a hub's.
+        conditions["gist"], order = f"{GIST.format('f.')} = :gist", "f.stated_at + 0 DESC"
+        if "subject" in given:
+            conditions |= {"object": "f.value = ''"} if "object" in given else {"value": "f.value = :value"}
+    elif "subject" not in given and "object" not in given:
+        order = f"f.subject DESC, {order}"
+    return f"{' AND '.join((_SELECT, _HOLDS, *conditions.values()))} ORDER BY {order} LIMIT :most"
 
 
 def _fact(lens: Lens, row: Row) -> Fact:

@@ -38,8 +38,8 @@ class Walk:
         self.frontier = [self.start]
 
     def step(self, limit: int) -> None:
-        take = partial(sampling.sample, self.lens, self.span, edge=True)
-        takers = [partial(take, side, entity, self.predicates) for entity in self.frontier for side in self.sides]
+        sampler = partial(sampling.Sampler, self.lens, self.span, edges=True)
+        takers = [sampler(side, entity, self.predicates) for entity in self.frontier for side in self.sides]
         found = sampling.share_out(takers, limit, self.facts)
         self.facts += found.facts
         self.truncated |= found.truncated
@@ -66,12 +66,12 @@ def paths(forward: Walk, backward: Walk, max_steps: int, limit: int) -> Paths:
     if forward.start == backward.start:
         raise InvalidInput("source and target are the same entity. Name two.")
     found: list[Path] = []
-    while len(found) <= limit and forward.steps + backward.steps < max_steps and forward.frontier and backward.frontier:
+    while len(found) < limit and forward.steps + backward.steps < max_steps and forward.frontier and backward.frontier:
         min(forward, backward, key=lambda walk: len(walk.frontier)).step(_FACTS_A_STEP)
         # Once one end has nowhere left to go, every path is among the facts found.
         longest = forward.steps + backward.steps if forward.frontier and backward.frontier else max_steps
-        found = list(islice(_between(forward, backward, longest), limit + 1))
-    return Paths(found[:limit], len(found) > limit or forward.truncated or backward.truncated)
+        found = list(islice(_between(forward, backward, longest), limit))
+    return Paths(found, len(found) >= limit or forward.truncated or backward.truncated)
 
 
 def _between(forward: Walk, backward: Walk, longest: int) -> Iterator[Path]:

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import permutations
-from typing import Any
 
 from yoriai.graph import names, sampling, standing, timeline
 from yoriai.graph.lens import Lens
@@ -78,20 +77,20 @@ def _add_facts(lens: Lens, request: Request, found: Found, mentions: Sequence[Me
     """Fill `found.facts`, and return them if they answer the question rather than only being about its entities."""
     ids = [mention.entity for mention in mentions]
     words = _content_terms(request.text) - {term for mention in mentions for term in tokens.terms(mention.name)}
-    only: dict[str, Any] = {} if request.sensitive else {"sensitive": 0}
+    only = {"discreet": not request.sensitive}
     relations = {(side, id): timeline.predicates(lens, side, id, _PREDICATES) for id in ids for side in timeline.SIDES}
 
     def asked(span: Span) -> list[Fact]:
         facts = []
         for subject, object in permutations(ids, 2):
-            if set(relations["subject", subject]).intersection(relations["object", object]):
-                facts += timeline.holding(lens, span, _ANSWERS, subject=subject, object=object, **only)
+            for name in sorted(set(relations["subject", subject]) & set(relations["object", object])):
+                facts += timeline.holding(lens, span, _ANSWERS, subject=subject, predicate=name, object=object, **only)
         for side in timeline.SIDES:
             # "Does Aiko live in Osaka?" does not ask who else does.
             if side == "subject" or len(ids) == 1 or not facts:
                 for id in ids:
                     if matching := _best_matching(relations[side, id], words):
-                        facts += reversed(sampling.sample(lens, span, side, id, matching, _ANSWERS, **only).facts)
+                        facts += reversed(sampling.Sampler(lens, span, side, id, matching, **only)(_ANSWERS).facts)
         return _allowed(lens, request, facts)[:_ANSWERS]
 
     answers = asked(span)
@@ -99,8 +98,7 @@ def _add_facts(lens: Lens, request: Request, found: Found, mentions: Sequence[Me
         # Asked of one time, "nothing" is the answer. Otherwise what was last true is.
         answers = [] if found.period or request.as_of else earlier
     elif not answers:
-        take = partial(sampling.sample, lens, span, **only)
-        takers = [partial(take, side, id, ()) for (side, id), some in relations.items() if some]
+        takers = [sampling.Sampler(lens, span, side, id, **only) for (side, id), some in relations.items() if some]
         found.facts = _allowed(lens, request, sampling.share_out(takers, _BACKGROUND).facts)
     if answers:
         found.facts = answers

@@ -26,7 +26,7 @@ ENTITY_NAMES = Table(
     "entity_names",
     {"key": "text", "entity": "text", "name": "text"},
     key=("key", "entity"),
-    indexes={"by_entity": "entity"},
+    indexes={"by_entity": "entity, name"},
     narrow=True,
     belongs_to={"entity": "entities"},
 )
@@ -65,6 +65,7 @@ FACTS = Table(
         "by_subject": "subject, predicate, valid_from, stated_at",
         "by_object": "object, predicate, valid_from, stated_at WHERE object IS NOT NULL",
         "by_gist": f"subject, predicate, ({GIST.format('')}), valid_from",
+        "by_value": f"({GIST.format('')}), predicate WHERE object IS NULL",
         "sensitive": "subject, predicate WHERE sensitive = 1",
         "single_values": "subject, predicate, valid_from, stated_at WHERE single = 1",
     },
@@ -104,6 +105,5 @@ MEMORY_LINKS = Table(
     },
     key=("first", "second"),
     indexes={"by_second": "second"},
-    narrow=True,
     belongs_to={"first": "memories", "second": "memories"},
 )
