@@ -105,3 +105,10 @@ def test_the_temporal_retriever_keeps_to_its_period(open_store):
     assert retrieved("budget", "2024-02", "2024-02") == ["Budget cut", "Team lunch"]
     assert retrieved("budget in February 2024") == ["Budget cut", "Team lunch"]
     assert retrieved("budget", as_of="2024-01-20") == ["Budget set"]
+
+
+def test_a_memory_that_was_revised_to_say_something_else_is_not_past(mem, moves):
+    mem.revise(moves[0], "Aiko lives in Tokyo, in a small flat.")
+    assert mem.search("small flat")[-1].past
+    mem.revise(moves[0], "Aiko has left her small flat.")
+    assert not any(hit.past for hit in mem.search("small flat"))

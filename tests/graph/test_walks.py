@@ -61,6 +61,13 @@ def test_a_hub_gives_a_bounded_answer_that_says_so(mem):
     assert [path.entities for path in mem.graph.paths("Customer 3", "Osaka").paths] == [["Customer 3", "Hub", "Osaka"]]
 
 
+def test_a_path_through_a_hub_is_found_from_its_other_end(quick):
+    edges(quick, ("Ann", "knows", "Bob"), ("Ann", "knows", "Cy"), ("Bob", "shops_at", "Hub"))
+    edges(quick, *((f"Customer {n}", "shops_at", "Hub") for n in range(1_200)))
+    [path] = quick.graph.paths("Customer 0", "Ann", max_steps=3).paths
+    assert path.entities == ["Customer 0", "Hub", "Bob", "Ann"]
+
+
 def test_a_walk_stops_looking_among_facts_that_have_ended(quick):
     quick.facts.add("Old hand", "worked_at", "Hub", valid_from=1990)
     edges(quick, *((f"Temp {n}", "worked_at", "Hub") for n in range(1_200)), valid_from=2000, valid_until=2001)

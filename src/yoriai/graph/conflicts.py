@@ -85,7 +85,7 @@ def _between_memories(lens: Lens) -> Iterator[Disagreement]:
     found = {frozenset(one[1:3]): one for one in contradictions.find(current)}
     ids = list({id for pair in found.keys() - settled for id in pair})
     entries = {record.id: record.entry() for record in memories.readable_by(lens.view, "id", ids)}
-    standings = standing.judge(lens, dict.fromkeys(ids), Span.at(lens.now), linked=False)
+    standings = standing.judge(lens, set(ids), Span.at(lens.now), linked=False)
     open_ids = entries.keys() - {id for id, own in standings.items() if own.past}
     for pair, one in found.items():
         if pair not in settled and pair <= open_ids:

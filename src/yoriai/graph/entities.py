@@ -82,7 +82,7 @@ def describe(lens: Lens, id: str, at: int | None = None) -> Entity:
     name, type, updated_at = lens.rows(sql, id=id)[0]
     members = identity.family(lens, id)
     span = Span.at(lens.now if at is None else at)
-    held = {fact.predicate: fact for fact in timeline.about(lens, span, "subject", id, properties=True)}
+    held = {fact.predicate: fact for fact in timeline.about(lens, span, id, properties=True)}
     return Entity(
         id,
         name,

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from yoriai.graph import amending, identity, links, names, timeline
+from yoriai.graph import amending, links, standing, timeline
 from yoriai.graph.lens import Lens, Pen
-from yoriai.ledger import memories
-from yoriai.ledger.records import Record
 from yoriai.model import clock, validity
 from yoriai.model.facts import Fact
 
@@ -36,7 +34,7 @@ def find(lens: Lens) -> list[Outdated]:
         statements = timeline.statements_of(lens, cited.id)
         if all(said.sources for said in statements):
             fact = timeline.one(lens, cited.id)
-            ends = [superseded.get(id) or _revised_away(lens, fact, id) for id in fact.sources]
+            ends = [superseded.get(id) or standing.revised_away(lens, fact, id) for id in fact.sources]
             if all(ends):
                 at = max(*filter(None, ends), statements[0].valid_from + 1)
                 how = "superseded" if superseded.keys() & fact.sources else "revised"
@@ -52,18 +50,3 @@ def close(pen: Pen, outdated: Sequence[Outdated]) -> list[Fact]:
 def reopen(pen: Pen, ids: Sequence[str]) -> list[Fact]:
     """Undo `close`. Facts that have been retracted or erased since are passed over."""
     return [amending.correct(pen, fact.id, valid_until=validity.OPEN) for fact in timeline.by_id(pen, ids)]
-
-
-def _revised_away(lens: Lens, fact: Fact, memory_id: str) -> int | None:
-    """When the memory stopped naming the fact's object, if it once did."""
-    spellings = identity.names_of(lens, identity.family(lens, fact.object_id)) if fact.object_id else [fact.object_text]
-
-    def names_it(version: Record) -> bool:
-        return any(names.occurs_in(spelling, version.content) for spelling in spellings)
-
-    dropped_at = None
-    for version in reversed(memories.versions(lens.view, [memory_id])):
-        if names_it(version):
-            return dropped_at
-        dropped_at = version.created_at
-    return None

@@ -9,8 +9,11 @@ from yoriai.graph.claims import Claim
 from yoriai.graph.lens import Pen, believed, visible
 from yoriai.graph.statements import COLUMNS, NAMES, WIDTH, Statement, seal
 from yoriai.ledger.evidence import prune_entities
+from yoriai.ledger.tables.graph import GIST, GIST_CHARS
+from yoriai.model.validity import FOREVER
 from yoriai.providers.cipher import HOW_TO_GIVE_A_KEY, WrongKey
 
+_RECENT_VALUES = 64
 _CHAIN = "FROM facts f WHERE f.tenant = :tenant AND f.subject = :subject AND f.predicate = :predicate"
 
 
@@ -21,8 +24,10 @@ class Secret(NamedTuple):
 
 def judge(pen: Pen, subject: str | None, claim: Claim) -> Secret | None:
     """How to store the claim's value if it is sensitive, as a repeat or a replacement of a sensitive one is."""
-    sql = f"SELECT {COLUMNS} {_CHAIN} AND f.sensitive = 1 AND {believed('f')}"
-    rows = pen.rows(sql, subject=subject, predicate=claim.predicate) if subject else []
+    sql = f"""SELECT {COLUMNS} {_CHAIN} AND f.sensitive = 1 AND {believed("f")}
+        ORDER BY f.valid_from DESC LIMIT :most"""
+    most = _RECENT_VALUES if claim.single else FOREVER
+    rows = pen.rows(sql, subject=subject, predicate=claim.predicate, most=most) if subject else []
     earlier = list(map(Statement._make, rows))
     # A value that is sealed again would differ, and no longer be seen as the same.
     same = [said for said in earlier if said.plain_value(pen.cipher) == claim.value]
@@ -39,13 +44,13 @@ def judge(pen: Pen, subject: str | None, claim: Claim) -> Secret | None:
 
 def conceal_repeats(pen: Pen, said: Statement, claim: Claim) -> bool:
     """Saying that a value is sensitive covers the copies of it that were stored openly."""
-    entity = claim.object and identity.candidates(pen, claim.object)
-    sql = f"SELECT {COLUMNS} {_CHAIN} AND f.sealed = 0 AND {visible('f')}"
+    entities = {one.id for one in identity.candidates(pen, claim.object)} if claim.object else set()
+    sql = f"SELECT {COLUMNS} {_CHAIN} AND {GIST.format('f.')} = :gist AND {visible('f')}"
     copies = [
         earlier
-        for earlier in map(Statement._make, pen.rows(sql, subject=said.subject, predicate=said.predicate))
-        if (earlier.value == claim.value or earlier.object in {one.id for one in entity or ()})
-        and said.owner in (None, earlier.owner)
+        for gist in (claim.value[:GIST_CHARS], *entities)
+        for earlier in map(Statement._make, pen.rows(sql, subject=said.subject, predicate=said.predicate, gist=gist))
+        if (earlier.object or earlier.value == claim.value) and said.owner in (None, earlier.owner)
     ]
     return _rewrite(pen, [(earlier, Secret(said.value, bool(said.sealed))) for earlier in copies])
 

@@ -1,13 +1,13 @@
 """Whether what a memory says still holds, going by the facts that cite it and by how conflicts were settled."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import cache
 
-from yoriai.graph import links, timeline
+from yoriai.graph import identity, links, names, timeline
 from yoriai.graph.lens import Lens
+from yoriai.ledger import memories
 from yoriai.model import clock
 from yoriai.model.facts import Fact
 from yoriai.model.validity import Span
@@ -25,10 +25,8 @@ class Standing:
     branch: str | None = None
 
 
-def judge(
-    lens: Lens, revised_at: Mapping[str, datetime | None], span: Span, linked: bool = True
-) -> dict[str, Standing]:
-    """Judge memories, given by id with the time of their last revision. Those with nothing to report are left out.
+def judge(lens: Lens, ids: Collection[str], span: Span, linked: bool = True) -> dict[str, Standing]:
+    """Judge memories by id. Those with nothing to report are left out.
 
     `past` is as of the lens's present, and the rest is for the span asked about.
     """
@@ -44,29 +42,38 @@ def judge(
         return not any(_same_object(fact, other) for other in values(fact.subject_id, fact.predicate, span))
 
     standings: defaultdict[str, Standing] = defaultdict(Standing)
-    for fact in timeline.citing(lens, list(revised_at)):
+    for fact in timeline.citing(lens, list(ids)):
         past = fact.past and lapsed(fact, Span.at(lens.now))
         instead = values(fact.subject_id, fact.predicate, span) if lapsed(fact, span) else []
-        for id in revised_at.keys() & fact.sources:
-            revised = revised_at[id]
-            # A memory that was revised after a fact ended, or that also states its successor, is up to date.
-            if (revised and fact.past and fact.end and revised > max(fact.end, fact.recorded_at)) or any(
-                id in other.sources for other in instead
-            ):
-                continue
-            if past or instead:
+        # A memory that also states what came next, or has been revised to say something else, is up to date.
+        for id in set(fact.sources).difference(*(other.sources for other in instead)) if past or instead else ():
+            if id in ids and not revised_away(lens, fact, id):
                 standing = standings[id]
                 standing.past |= past
                 standing.instead += [other for other in instead if other.single]
                 standing.replaced_by += [source for other in instead if other.single for source in other.sources]
-    for link in links.touching(lens, list(revised_at)) if linked else ():
+    for link in links.touching(lens, list(ids)) if linked else ():
         if link.relation == "branch":
             for id, context in ((link.first, link.first_context), (link.second, link.second_context)):
                 standings[id].branch = context or standings[id].branch
-        elif link.first in revised_at and link.since <= lens.now:
+        elif link.first in ids and link.since <= lens.now:
             standings[link.first].past = True
             standings[link.first].replaced_by += [link.second] if link.since < span.end else []
     return standings
+
+
+def revised_away(lens: Lens, fact: Fact, memory_id: str) -> int | None:
+    """When the memory stopped naming the fact's object, if it once did."""
+    versions = memories.versions(lens.view, [memory_id])
+    if len(versions) < 2:
+        return None
+    spellings = identity.names_of(lens, identity.family(lens, fact.object_id)) if fact.object_id else [fact.object_text]
+    dropped_at = None
+    for version in reversed(versions):
+        if any(names.occurs_in(spelling, version.content) for spelling in spellings):
+            return dropped_at
+        dropped_at = version.created_at
+    return None
 
 
 def _overlaps(fact: Fact, span: Span) -> bool:

@@ -94,11 +94,13 @@ def of_entity(lens: Lens, span: Span, entity: str, predicate: str | None, limit:
     return in_order(facts.values())[-limit if limit else None :]
 
 
-def about(lens: Lens, span: Span, side: str, entity: str, **only: Any) -> list[Fact]:
-    """All that holds with the entity on one side: "subject" or "object"."""
-    if side == "object" or has_few(lens, side, entity):
-        return holding(lens, span, **{side: entity}, **only)
-    each = (holding(lens, span, subject=entity, predicate=name, **only) for name in predicates(lens, side, entity))
+def about(lens: Lens, span: Span, subject: str, **only: Any) -> list[Fact]:
+    """All that holds of a subject. Taken a predicate at a time, replaced values need not be read."""
+    if has_few(lens, "subject", subject):
+        return holding(lens, span, subject=subject, **only)
+    each = (
+        holding(lens, span, subject=subject, predicate=name, **only) for name in predicates(lens, "subject", subject)
+    )
     return [fact for facts in each for fact in facts]
 
 

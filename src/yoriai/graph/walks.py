@@ -31,6 +31,8 @@ class Walk:
     sides: Sequence[str]
     facts: list[Fact] = field(default_factory=list)
     steps: int = 0
+    whole_steps: int = 0
+    """Those taken before anything had to be left out."""
     truncated: bool = False
 
     def __post_init__(self) -> None:
@@ -44,6 +46,7 @@ class Walk:
         self.facts += found.facts
         self.truncated |= found.truncated
         self.steps += 1
+        self.whole_steps += not self.truncated
         self.frontier = [id for id in dict.fromkeys(_ends(found.facts)) if id not in self.distances]
         self.distances |= dict.fromkeys(self.frontier, self.steps)
 
@@ -62,16 +65,27 @@ def neighbours(walk: Walk, depth: int, limit: int) -> Neighbourhood:
 
 
 def paths(forward: Walk, backward: Walk, max_steps: int, limit: int) -> Paths:
-    """The shortest paths first. The search grows from both ends, always at the smaller one."""
+    """The shortest paths first. The search grows from both ends."""
     if forward.start == backward.start:
         raise InvalidInput("source and target are the same entity. Name two.")
     found: list[Path] = []
-    while len(found) < limit and forward.steps + backward.steps < max_steps and forward.frontier and backward.frontier:
-        min(forward, backward, key=lambda walk: len(walk.frontier)).step(_FACTS_A_STEP)
+    ends = forward, backward
+    while len(found) < limit and (walk := _next_to_step(ends, max_steps)):
+        walk.step(_FACTS_A_STEP)
         # Once one end has nowhere left to go, every path is among the facts found.
-        longest = forward.steps + backward.steps if forward.frontier and backward.frontier else max_steps
-        found = list(islice(_between(forward, backward, longest), limit))
+        reach = forward.steps + backward.steps if forward.frontier and backward.frontier else max_steps
+        found = list(islice(_between(forward, backward, min(reach, max_steps)), limit))
     return Paths(found, len(found) >= limit or forward.truncated or backward.truncated)
+
+
+def _next_to_step(ends: Sequence[Walk], max_steps: int) -> Walk | None:
+    """The smaller end. What one end had to leave out at a hub, the other may still reach from its side."""
+    whole = [walk for walk in ends if not walk.truncated]
+    if any(not walk.frontier for walk in whole):
+        return None
+    reach = sum(walk.whole_steps if whole else walk.steps for walk in ends)
+    open_ends = [walk for walk in whole or ends if walk.frontier and reach < max_steps]
+    return min(open_ends, key=lambda walk: (len(walk.frontier), walk.steps), default=None)
 
 
 def _between(forward: Walk, backward: Walk, longest: int) -> Iterator[Path]:

@@ -49,10 +49,8 @@ def apply(workspace: Workspace, request: Request, found: Found) -> None:
     answers: list[Fact] = []
     if has_facts and (mentions := named_in(lens, request)):
         answers = _add_facts(lens, request, found, mentions, span)
-    if found.hits:
-        revised_at = {hit.id: hit.created_at if hit.version > 1 else None for hit in found}
-        if standings := standing.judge(lens, revised_at, span, has_links):
-            _mark_and_reorder(lens, request, found, standings, answers)
+    if standings := standing.judge(lens, [hit.id for hit in found], span, has_links):
+        _mark_and_reorder(lens, request, found, standings, answers)
 
 
 def named_in(lens: Lens, request: Request) -> list[Mention]:

@@ -66,7 +66,7 @@ FACTS = Table(
         "by_object": "object, predicate, valid_from, stated_at WHERE object IS NOT NULL",
         "by_gist": f"subject, predicate, ({GIST.format('')}), valid_from",
         "by_value": f"({GIST.format('')}), predicate WHERE object IS NULL",
-        "sensitive": "subject, predicate WHERE sensitive = 1",
+        "sensitive": "subject, predicate, valid_from WHERE sensitive = 1",
         "single_values": "subject, predicate, valid_from, stated_at WHERE single = 1",
     },
     belongs_to={"subject": "entities", "object": "entities"},
