@@ -127,3 +127,18 @@ def test_settling_is_refused_where_it_makes_no_sense(open_store):
     ):
         with pytest.raises((InvalidInput, NotFound), match=cause):
             ann.supersede(*pair)
+
+
+def test_consolidation_ends_facts_whose_sources_have_moved_on(mem):
+    revised, replaced, kept = (
+        mem.add(f"Aiko speaks {name}.", time="2020-01-01") for name in ("French", "Thai", "Welsh")
+    )
+    for source, language in ((revised, "French"), (replaced, "Thai"), (kept, "Welsh")):
+        mem.facts.add("Aiko", "speaks", language, sources=[source.id])
+    mem.revise(revised.id, "Aiko speaks German.")
+    mem.revise(kept.id, "Aiko speaks Welsh well.")
+    mem.supersede(replaced.id, mem.add("Aiko has forgotten it.", time="2024-01-01").id)
+    mem.consolidate()
+    assert [fact.object for fact in mem.facts.get("Aiko")] == ["Welsh"]
+    assert [fact.object for fact in mem.facts.get("Aiko", as_of=2023)] == ["French", "Thai", "Welsh"]
+    assert {hit.id for hit in mem.search("Aiko") if hit.past} == {replaced.id}

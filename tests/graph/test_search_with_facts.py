@@ -71,6 +71,7 @@ def test_a_fact_alone_answers_a_question(quick):
     ):
         found = quick.search(question)
         assert (objects(found), found.is_miss) == ([answer], False)
+    assert quick.search("What is John Doe's role model?").is_miss
     about = quick.search("What is John Doe's shoe size?")
     assert (objects(about), about.is_miss) == (["CFO"], True)
     assert quick.search("What is the role of tea?").facts == []

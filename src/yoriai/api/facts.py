@@ -182,8 +182,8 @@ class Facts(GraphPart):
             if (found := identity.find(lens, claims.entity_name(subject, "subject"))) is None:
                 return []
             only["subject"] = found.id
-        if object is None and "subject" in only and not (predicate or limit):
-            return timeline.about(lens, span, only["subject"], context=context)
+        if object is None and (id := only.get("subject")) and not (predicate or limit):
+            return timeline.about(lens, span, id, context=context)
         if object is None:
             return timeline.holding(lens, span, limit, **only)
         name, value = claims.checked_object(object, False)

@@ -16,6 +16,7 @@ from yoriai.model import clock
 from yoriai.model.facts import Fact
 from yoriai.model.results import Found, Hit, Why
 from yoriai.model.validity import Span
+from yoriai.recall.confidence import MISS_BELOW
 from yoriai.recall.hits import admit
 from yoriai.recall.request import Request
 from yoriai.store.workspace import Workspace
@@ -23,6 +24,7 @@ from yoriai.store.workspace import Workspace
 _ANSWERS = 10
 _BACKGROUND = 5
 _ENTITIES = 4
+_MATCHES = 3
 _PREDICATES = 200
 
 _IN_USE = (
@@ -35,7 +37,10 @@ _ASKS_FOR_HISTORY = re.compile(
 )
 _WORD_BREAK = re.compile(r"[_\-.:/]|(?<=[a-z])(?=[A-Z])")
 _FUNCTION_TERMS = frozenset(tokens.terms(" ".join(STOP_WORDS)))
-_KANA_ONLY = re.compile(f"[{tokens.HIRAGANA}]+")
+_GRAMMAR = re.compile(f"[{tokens.HIRAGANA}]")
+_FRAMING = re.compile(
+    rf"\bwhich \w+|\b(?:now|current(?:ly)?|these days)\b|[今何誰]|{_ASKS_FOR_HISTORY.pattern}", re.IGNORECASE
+)
 
 
 def apply(workspace: Workspace, request: Request, found: Found) -> None:
@@ -71,57 +76,78 @@ def _span_asked_about(lens: Lens, request: Request, found: Found) -> Span:
     return Span(end=lens.now + 1) if _ASKS_FOR_HISTORY.search(request.text) else Span.at(lens.now)
 
 
+def topic(text: str, mentions: Sequence[Mention]) -> set[str]:
+    """What a question asks about its entities: its terms, less names and grammar."""
+    return _content_terms(text) - {term for mention in mentions for term in tokens.terms(mention.name)}
+
+
 def _add_facts(lens: Lens, request: Request, found: Found, mentions: Sequence[Mention], span: Span) -> list[Fact]:
     """Fill `found.facts`, and return them if they answer the question rather than only being about its entities."""
-    ids = [mention.entity for mention in mentions]
-    words = _content_terms(request.text) - {term for mention in mentions for term in tokens.terms(mention.name)}
-    only = {"discreet": not request.sensitive}
-    relations = {(side, id): timeline.predicates(lens, side, id, _PREDICATES) for id in ids for side in timeline.SIDES}
-
-    def asked(span: Span) -> list[Fact]:
-        facts = []
-        for subject, object in permutations(ids, 2):
-            for name in sorted(set(relations["subject", subject]) & set(relations["object", object])):
-                facts += timeline.holding(lens, span, _ANSWERS, subject=subject, predicate=name, object=object, **only)
-        for side in timeline.SIDES:
-            # "Does Aiko live in Osaka?" does not ask who else does.
-            if side == "subject" or len(ids) == 1 or not facts:
-                for id in ids:
-                    if matching := _best_matching(relations[side, id], words):
-                        facts += reversed(sampling.Sampler(lens, span, side, id, matching, **only)(_ANSWERS).facts)
-        return _allowed(lens, request, facts)[:_ANSWERS]
-
-    answers = asked(span)
-    if not answers and (earlier := asked(Span(end=lens.now + 1) if request.as_of is None else Span())):
-        # Asked of one time, "nothing" is the answer. Otherwise what was last true is.
-        answers = [] if found.period or request.as_of else earlier
-    elif not answers:
-        takers = [sampling.Sampler(lens, span, side, id, **only) for (side, id), some in relations.items() if some]
-        found.facts = _allowed(lens, request, sampling.share_out(takers, _BACKGROUND).facts)
+    search = _FactSearch(lens, request, mentions)
+    answers = search.answers(span)
+    if not answers:
+        ever = search.answers(Span() if request.as_of or found.period else Span(end=lens.now + 1))
+        if not ever:
+            found.facts = search.background(span)
+        # Asked of one time, "nothing" is the answer. Otherwise, what was last true is.
+        answers = [] if request.as_of or found.period else ever
     if answers:
         found.facts = answers
-        when = _content_terms(found.period.phrase) if found.period else set()
-        left = words - when - _predicate_terms(answers[0].predicate)
-        sureness = answers[0].confidence * 0.9 ** (1 + 3 * len(left))
+        wording = _FRAMING.sub(" ", request.text.replace(found.period.phrase, " ") if found.period else request.text)
+        unexplained = topic(wording, mentions) - _content_terms(_WORD_BREAK.sub(" ", answers[0].predicate))
+        sureness = 0.9 * answers[0].confidence * 0.4 ** len(unexplained)
         found.confidence = max(found.confidence, sureness)
-        found.is_miss &= sureness < 0.5
+        found.is_miss = found.is_miss and sureness < MISS_BELOW
     return answers
+
+
+class _FactSearch:
+    def __init__(self, lens: Lens, request: Request, mentions: Sequence[Mention]) -> None:
+        self._lens = lens
+        self._request = request
+        self._ids = [mention.entity for mention in mentions]
+        self._topic = topic(request.text, mentions)
+        self._predicates = {
+            (side, id): timeline.predicates(lens, side, id, _PREDICATES) for id in self._ids for side in timeline.SIDES
+        }
+
+    def answers(self, span: Span) -> list[Fact]:
+        """Facts that join two of the entities, then those whose predicate shares a word with the question."""
+        facts, discreet = [], not self._request.sensitive
+        for subject, object in permutations(self._ids, 2):
+            for name in sorted(set(self._predicates["subject", subject]) & set(self._predicates["object", object])):
+                ends = {"subject": subject, "object": object}
+                facts += timeline.holding(self._lens, span, _ANSWERS, predicate=name, discreet=discreet, **ends)
+        for side in timeline.SIDES:
+            # "Does Aiko live in Osaka?" does not ask who else does.
+            if side == "subject" or len(self._ids) == 1 or not facts:
+                for id in self._ids:
+                    for name in self._matching(side, id):
+                        facts += reversed(self._sampler(span, side, id, [name])(_ANSWERS).facts)
+        return _allowed(self._lens, self._request, facts)[:_ANSWERS]
+
+    def background(self, span: Span) -> list[Fact]:
+        samplers = [self._sampler(span, side, id, []) for (side, id), some in self._predicates.items() if some]
+        return _allowed(self._lens, self._request, sampling.share_out(samplers, _BACKGROUND).facts)
+
+    def _sampler(self, span: Span, side: str, id: str, among: Sequence[str]) -> sampling.Sampler:
+        return sampling.Sampler(self._lens, span, side, id, among, discreet=not self._request.sensitive)
+
+    def _matching(self, side: str, id: str) -> list[str]:
+        shared = {name: len(self._topic & _predicate_terms(name)) for name in self._predicates[side, id]}
+        return sorted(filter(shared.__getitem__, shared), key=lambda name: -shared[name])[:_MATCHES]
 
 
 def _content_terms(text: str) -> set[str]:
     terms = set(tokens.terms(text)) - _FUNCTION_TERMS
-    return terms if text.isascii() else {term for term in terms if not _KANA_ONLY.fullmatch(term)}
+    return terms if text.isascii() else {term for term in terms if not _GRAMMAR.search(term)}
 
 
 @lru_cache(maxsize=4096)
 def _predicate_terms(predicate: str) -> frozenset[str]:
-    return frozenset(_content_terms(_WORD_BREAK.sub(" ", predicate)))
-
-
-def _best_matching(predicates: Sequence[str], words: set[str]) -> list[str]:
-    """The predicates that share a word with the question, those with the most first."""
-    shared = {name: len(words & _predicate_terms(name)) for name in predicates}
-    return sorted(filter(shared.__getitem__, predicates), key=lambda name: -shared[name])[:_ENTITIES][::-1]
+    """One character in common is too little where there are pairs: 会社 is not 会議."""
+    terms = _content_terms(_WORD_BREAK.sub(" ", predicate))
+    return frozenset({term for term in terms if len(term) > 1} or terms)
 
 
 def _allowed(lens: Lens, request: Request, facts: Sequence[Fact]) -> list[Fact]:

@@ -7,6 +7,7 @@ from itertools import islice
 
 from yoriai.graph import claims, identity, mentions
 from yoriai.graph.lens import Lens
+from yoriai.index import tokens
 from yoriai.model import checks, clock, limits, validity
 from yoriai.model.results import Found
 from yoriai.model.validity import FOREVER, Moment
@@ -16,6 +17,7 @@ from yoriai.recall.retrievers import BuiltIn, Search
 from yoriai.store.storage import Storage
 
 _POOL = 100
+_NAMES = 8
 
 
 class EntityRetriever(BuiltIn):
@@ -33,15 +35,20 @@ class EntityRetriever(BuiltIn):
     def _choose(self, search: Search) -> Found:
         workspace, request = search.workspace, search.request
         lens = Lens(workspace.ledger)
+        asked_about = facts.named_in(lens, request)
         fixed = [one.id for reference in self.entities if (one := identity.find(lens, reference))]
-        ids = fixed if self.entities else [mention.entity for mention in facts.named_in(lens, request)]
+        ids = fixed if self.entities else [mention.entity for mention in asked_about]
         if not ids:
             return Found()
-        own_names = [name for id in ids for name in identity.names_of(lens, identity.family(lens, id))[:8]]
+        own_names = [name for id in ids for name in identity.names_of(lens, identity.family(lens, id))[:_NAMES]]
         found = search.rank(text=" ".join([search.query, *own_names]), limit=max(_POOL, self.top_k))
         cited = {id for fact in found.facts for id in fact.sources}
         named = mentions.entities_in(lens, found.hits)
-        hits = {hit.id: hit for hit, own in zip(found, named, strict=True) if hit.id in cited or set(own) & set(ids)}
+        about = [hit for hit, own in zip(found, named, strict=True) if hit.id in cited or set(own) & set(ids)]
+        # They all name the entity, so the rest of the question decides, and not the length of the name used.
+        topic, scores = facts.topic(search.query, asked_about), [hit.score for hit in about]
+        about.sort(key=lambda hit: (hit.past and not found.period, -len(topic.intersection(tokens.terms(hit.passage)))))
+        hits = {hit.id: replace(hit, score=score) for hit, score in zip(about, scores, strict=True)}
         for id in ids:
             records = mentions.mentioning(workspace, lens, id, archive=request.archive, kinds=request.kinds)
             latest = filter(None, (admit(request, record) for record in records if record.id not in hits))
