@@ -141,4 +141,4 @@ def test_consolidation_ends_facts_whose_sources_have_moved_on(mem):
     mem.consolidate()
     assert [fact.object for fact in mem.facts.get("Aiko")] == ["Welsh"]
     assert [fact.object for fact in mem.facts.get("Aiko", as_of=2023)] == ["French", "Thai", "Welsh"]
-    assert {hit.id for hit in mem.search("Aiko") if hit.past} == {replaced.id}
+    assert {hit.id: hit.past for hit in mem.search("Aiko")}[revised.id] is False

@@ -95,7 +95,7 @@ def _add_facts(lens: Lens, request: Request, found: Found, mentions: Sequence[Me
         found.facts = answers
         wording = _FRAMING.sub(" ", request.text.replace(found.period.phrase, " ") if found.period else request.text)
         unexplained = topic(wording, mentions) - _content_terms(_WORD_BREAK.sub(" ", answers[0].predicate))
-        sureness = 0.9 * answers[0].confidence * 0.4 ** len(unexplained)
+        sureness = 0.9 * answers[0].confidence * 0.2 ** len(unexplained)
         found.confidence = max(found.confidence, sureness)
         found.is_miss = found.is_miss and sureness < MISS_BELOW
     return answers
