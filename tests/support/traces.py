@@ -49,3 +49,14 @@ def furnish(mem):
     mem.facts.add("Aiko Mori", "speaks", "French")
     mem.entities.merge("Aiko Mori", "Aiko")
     mem.feedback(mem.search("when do we ship?").query_id, useful=["plan"])
+
+
+def furnish_with_upkeep(mem):
+    """Adds what sessions, scratchpads and consolidation leave behind."""
+    mem.session("chat-8").add_task("Book the room")
+    mem.working.pin(id="plan")
+    mem.working.add("Thinking aloud.")
+    for opening in ("The", "Note that the", "Our"):
+        mem.add(f"{opening} ladder is kept in the basement.")
+    assert mem.consolidate().summaries
+    mem.ask("Where is the ladder?")

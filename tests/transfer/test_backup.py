@@ -3,7 +3,7 @@ import threading
 import pytest
 from support.embedders import hashing
 from support.programs import cli, cli_json
-from support.traces import bytes_in, furnish, traces
+from support.traces import bytes_in, furnish, furnish_with_upkeep, traces
 
 import yoriai
 from yoriai import Conflict, FormatError, InvalidInput, NotFound, StorageError
@@ -21,8 +21,9 @@ def held_in(path):
 def test_a_backup_is_a_store_that_holds_only_its_tenant(open_store, open_at, path):
     mem = open_store(embedder=hashing())
     furnish(mem)
+    furnish_with_upkeep(mem)
     open_store(tenant="other").add("zanzibar")
-    assert mem.backup(path).rows["memories"] == 6
+    assert mem.backup(path).rows["memories"] == 11
     assert (path.stat().st_mode & 0o777, list(path.parent.iterdir())) == (0o600, [path])
     assert b"zanzibar" not in held_in(path)
     assert list(open_at(path).export_rows()) == list(mem.export_rows())

@@ -6,7 +6,7 @@ import yaml
 from support.embedders import Unreliable, hashing
 from support.programs import cli
 from support.servers import serving
-from support.traces import furnish, traces
+from support.traces import furnish, furnish_with_upkeep, traces
 
 from yoriai import Conflict, InvalidInput
 
@@ -25,17 +25,18 @@ def path(tmp_path):
 
 def test_export_import_and_export_again_give_the_same_file(source, open_store, open_at, path):
     open_at(source.storage, tenant="source", agent="a", embedder=hashing()).add("A secret", private=True)
+    furnish_with_upkeep(source)
     source.export(path)
     embedder = Unreliable(lambda text: "ship" in text)
     mem = open_store(embedder=embedder)
-    assert mem.import_(path).added == 6
+    assert mem.import_(path).added == 11
     mem.export(again := path.with_name("again.jsonl"))
     assert again.read_bytes() == path.read_bytes()
     assert path.stat().st_mode & 0o777 == 0o600
     assert mem.get("plan").embedding == source.get("plan").embedding
 
     repeat = mem.import_(path)
-    assert (repeat.added, repeat.unchanged, repeat.others) == (0, 6, {})
+    assert (repeat.added, repeat.unchanged, repeat.others) == (0, 11, {})
     assert mem.import_rows([{"content": "ok", "speaker": "Ben"}]).added == 0
     mem.export(again, overwrite=True)
     assert again.read_bytes() == path.read_bytes()
@@ -160,3 +161,17 @@ def test_an_export_can_be_piped_into_an_import(open_at, tmp_path):
     exported = cli("--db", tmp_path / "a.db", "export").stdout
     assert cli("--db", tmp_path / "b.jsonl", "--embedder", "none", "import", "-", input=exported).returncode == 0
     assert cli("--db", tmp_path / "b.jsonl", "export").stdout == exported
+
+
+def test_a_file_cannot_choose_which_model_is_loaded(source, open_at):
+    header, *rows = source.export_rows()
+    header["model"] |= {"model": "/some/folder", "probe": None}
+    mem = open_at(":memory:")
+    assert "/some/folder" in mem.merge_rows([header, *rows]).notices[0]
+    assert (mem.count(), mem.settings()["model"]) == (4, None)
+
+
+def test_what_is_merged_in_comes_under_the_tenants_retention(source, open_at):
+    mem = open_at(":memory:", retention={"ttl": "10d", "action": "delete"})
+    mem.merge_rows(source.export_rows())
+    assert (mem.get("plan").expires_at - mem.get("plan").created_at).days == 10

@@ -9,9 +9,10 @@ import orjson
 from yoriai.graph import forgetting as graph
 from yoriai.inquiry import forgetting as log
 from yoriai.inquiry import quoting
-from yoriai.ledger import citations, copying, erasures, mutations, replies
+from yoriai.ledger import citations, erasures, mutations, replies
 from yoriai.ledger.records import Record
 from yoriai.ledger.tenant import Transaction, View
+from yoriai.lifecycle import working
 from yoriai.providers.cipher import HOW_TO_GIVE_A_KEY, Cipher
 
 _PLURALS = {"memory": "memories", "summary": "summaries", "insight": "insights"}
@@ -31,8 +32,7 @@ class Removal:
 
 def identity(first_version: Record) -> str:
     """Stands for a memory in the record of erasures. Another that has the same id was made at another time."""
-    renewable = first_version.expires_at is not None  # a renewal moves its created_at
-    return erasures.fingerprint(first_version.id, None if renewable else first_version.created_at)
+    return erasures.fingerprint(first_version.id, first_version.created_at)
 
 
 def remove(
@@ -47,15 +47,14 @@ def remove(
     """Remove these memories, whoever owns them.
 
     `tainted` ones go too, but only for something that they contain, so their other sources come
-    back. `entity` is one that has just gone. With `recorded` off, a restore may bring the memories
-    back, which suits those that merely ran out of time.
+    back. `entity` is one that has just gone. `recorded` is off for memories that merely ran out of
+    time: a restore may bring them back, and scratchpads keep their notes.
     """
     if not (ids or tainted or entity):
         return Removal()
     named, doomed = set(ids), with_derived(transaction, [*ids, *tainted])
     facts = [graph.forget_memories(transaction, doomed, cipher), *filter(None, [entity])]
     versions = mutations.delete(transaction, doomed)
-    _delete_belongings(transaction, doomed)
     replies.forget(transaction)
     if recorded:
         erasures.record(transaction, "memory", (identity(r) for r in versions if r.version == 1 and r.id in named))
@@ -66,7 +65,10 @@ def remove(
     for forgotten in facts:
         removal.count(forgotten.counts)
     texts = [*map(all_words, versions), *(text for forgotten in facts for text in forgotten.texts)]
-    _withhold_quotes(transaction, removal, cipher, doomed, texts, entity.names if entity else [])
+    names = entity.names if entity else []
+    _withhold_quotes(transaction, removal, cipher, doomed, texts, names)
+    if recorded:
+        removal.count({"working_notes": working.forget(transaction, texts, names)})
     _release_sources(transaction, removal, named)
     return removal
 
@@ -83,14 +85,6 @@ def all_words(record: Record) -> str:
     values = () if record.metadata == "{}" else quoting.strings_in(orjson.loads(record.metadata))
     parts = (record.speaker, record.title, record.content, record.source, record.session, *values)
     return " | ".join(filter(None, parts))
-
-
-def _delete_belongings(transaction: Transaction, ids: Sequence[str]) -> None:
-    rows = [(transaction.tenant, id) for id in ids]
-    for table in copying.durable_tables():
-        for column, parent in table.belongs_to.items():
-            if parent == "memories":
-                transaction.many(f"DELETE FROM {table.name} WHERE tenant = ? AND {column} = ?", rows)
 
 
 def _withhold_quotes(

@@ -39,10 +39,7 @@ def replay(copy: Transaction, recorded: Recorded, cipher: Cipher | None) -> Coun
 
 def _erased_memories(view: View, erased_at: Mapping[str, int]) -> Iterator[str]:
     for page in copying.pages(view, MEMORIES) if erased_at else ():
-        for record in map(Record._make, page):
-            candidates = (erasures.fingerprint(record.id, made) for made in (record.created_at, None))
-            if record.version == 1 and any(erased_at.get(one, 0) >= record.created_at for one in candidates):
-                yield record.id
+        yield from (r.id for r in map(Record._make, page) if r.version == 1 and cascade.identity(r) in erased_at)
 
 
 def _erased(view: View, table: Table, time: str, erased_at: Mapping[str, int]) -> Iterator[str]:

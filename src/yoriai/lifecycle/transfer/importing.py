@@ -98,7 +98,7 @@ class Importer:
         return rows
 
     def _new_among(self, rows: list[_Row]) -> list[_Row]:
-        ledger, new = self._workspace.ledger, []
+        ledger, now, new = self._workspace.ledger, clock.now(), []
         known = _imported_before(ledger, rows)
         history: dict[str, list[Record]] = {}
         for version in memories.versions(ledger, [row.draft.record.id for row in rows if not row.fingerprint]):
@@ -106,11 +106,11 @@ class Importer:
         for row in rows:
             record = row.draft.record
             versions = history.get(record.id, [])
-            if versions and not versions[-1].is_readable_by(ledger.agent):
+            if versions and (versions[-1].has_expired(now) or not versions[-1].is_readable_by(ledger.agent)):
                 versions = []  # the write refuses its id, or takes it over if the memory has expired
             if row.fingerprint in known or (versions and said(record) in map(said, versions)):
                 self._report.unchanged += 1
-            elif versions and not _has_expired(versions[-1]):
+            elif versions:
                 self._revise(row, versions[-1])
             else:
                 new.append(row)
@@ -134,15 +134,12 @@ class Importer:
         self._report.problems.append(Problem(f"row {number}", str(cause)))
 
 
-def _has_expired(record: Record) -> bool:
-    return record.expires_at is not None and record.expires_at <= clock.now()
-
-
 def _imported_before(view: View, rows: Sequence[_Row]) -> set[str]:
     sql = "SELECT fingerprint, memory_id FROM imported WHERE tenant = ? AND fingerprint IN ({})"
     fingerprints = [row.fingerprint for row in rows if row.fingerprint]
     ids: dict[str, str] = dict(rows_in(view, sql, (view.tenant,), fingerprints))
-    living = {record.id for record in memories.current(view, "id", list(ids.values())) if not _has_expired(record)}
+    stored, now = memories.current(view, "id", list(ids.values())), clock.now()
+    living = {record.id for record in stored if not record.has_expired(now)}
     return {fingerprint for fingerprint, id in ids.items() if id in living}
 
 

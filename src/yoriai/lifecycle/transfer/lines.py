@@ -18,7 +18,7 @@ from yoriai.model.transfer import EXPORT_FORMAT
 Line = dict[str, Any]
 
 _PAGE = 512
-TIMES = ("created_at", "changed_at", "expires_at")
+TIMES = ("created_at", "changed_at", "expires_at", "repeated_at")
 AS_GIVEN = (
     *("id", "content", "title", "metadata", "speaker", "session", "time", "agent", "source", "confidence"),
     *("importance_score", "ttl", "tier", "sources"),

@@ -98,7 +98,11 @@ class Loader:
             digest=int.from_bytes(bytes.fromhex(line["digest"])[:8], signed=True) if "digest" in line else None,
             status=checks.choice(line["status"], "status", ("active", "pending", "rejected", "deprecated")),
             kind=checks.choice(line["kind"], "kind", ("memory", "summary", "insight")),
-            **{name: _moment(line[name], name) for name in TIMES if name in line or name != "expires_at"},
+            **{
+                name: _moment(line[name], name)
+                for name in TIMES
+                if name in line or not MEMORIES.columns[name].endswith("?")
+            },
         )
         if self._last_versions.get(record.id, (0, "deprecated")) != (record.version - 1, "deprecated"):
             raise InvalidInput(f"The versions of {record.id!r} are not in order from 1.")

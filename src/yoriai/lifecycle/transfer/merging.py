@@ -23,7 +23,7 @@ from yoriai.model.transfer import ImportReport, Problem
 from yoriai.model.wording import listed
 from yoriai.providers.cipher import Cipher
 from yoriai.providers.embedders import ENGLISH, MULTILINGUAL
-from yoriai.store import spaces
+from yoriai.store import lifetimes, spaces
 from yoriai.store.workspace import Workspace
 
 _PAGE = 512
@@ -62,8 +62,10 @@ def merge(
 
 def _suits(workspace: Workspace, space: Space) -> bool:
     """Whether this handle could search a tenant with these vectors. A file never chooses which model is loaded."""
-    if workspace.model.automatic:
-        return space.probe is None and space.model in (ENGLISH, MULTILINGUAL)
+    if workspace.model.fixed is None:
+        is_default = space.probe is None and space.model in (ENGLISH, MULTILINGUAL)
+        loads_nothing = space.probe is not None or space.model == spaces.SUPPLIED
+        return is_default or (loads_nothing and not workspace.model.automatic)
     try:
         workspace.model.for_space(space)
     except ModelMismatch:
@@ -83,7 +85,10 @@ def _embed_the_rest(workspace: Workspace, report: ImportReport, space: Space | N
         workspace.cache.upkeep.wait()
     if report.unembedded:
         if space:
-            report.notices.append(f"Not all its vectors, from {space.model!r}, could be used with this tenant's model.")
+            report.notices.append(
+                f"{report.unembedded:,} came with no vector that this tenant can use. The file's are from "
+                f"{space.model!r}: to keep them, import into a new tenant with that embedder."
+            )
         workspace.embed_late(report.unembedded)
         workspace.cache.upkeep.wait()
         if not workspace.cache.upkeep.failure:
@@ -191,6 +196,9 @@ class _Merge:
         if self._ours and self._theirs:
             data = vectors.of(self._copy, self._theirs.number, list(current))
             vectors.save(target, self._ours.number, {current[old].seq: vector for old, vector in data.items()})
+        if lifetimes.rules_of(target.state()):
+            unlimited = [one for one in current.values() if one.expires_at is None and one.tier != "short_term"]
+            lifetimes.follow_policy(target, unlimited)
         report.unembedded += len(current) - len(data)
         state, foreign = target.state(), sum(is_foreign(record.content) for record in current.values())
         target.update_state(texts=state.texts + len(current), foreign_texts=state.foreign_texts + foreign)
