@@ -8,24 +8,24 @@ from yoriai.ledger.sqlite import SQLiteDatabase
 from yoriai.model import checks
 from yoriai.model.errors import InvalidInput
 from yoriai.providers.embedders import EmbedderLike
-from yoriai.store.storage import Location, Storage, connect, open_journal
+from yoriai.store.storage import Location, SingleStore, connect, open_journal
 
 
-class InMemoryStorage(Storage):
+class InMemoryStorage(SingleStore):
     """Lasts as long as the object."""
 
     def __init__(self, *, embedder: EmbedderLike = "auto", cache_mb: int | None = None) -> None:
         super().__init__(SQLiteDatabase(None), embedder, cache_mb=cache_mb)
 
 
-class FileStorage(Storage):
+class FileStorage(SingleStore):
     """A readable JSON Lines file, which several processes can share."""
 
     def __init__(self, path: Location, *, embedder: EmbedderLike = "auto", cache_mb: int | None = None) -> None:
         super().__init__(open_journal(path), embedder, cache_mb=cache_mb)
 
 
-class SQLStorage(Storage):
+class SQLStorage(SingleStore):
     """A SQLite file, or a `postgresql://` URL.
 
     `pgvector=True` gives a PostgreSQL store a pgvector index, which everyone who opens it then uses.

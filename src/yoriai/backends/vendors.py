@@ -12,10 +12,10 @@ from yoriai.backends.services.service import ExternalIndex
 from yoriai.model import checks
 from yoriai.model.errors import InvalidInput
 from yoriai.providers.embedders import EmbedderLike
-from yoriai.store.storage import Location, Storage, checked_location, connect
+from yoriai.store.storage import Location, SingleStore, checked_location, connect
 
 
-class _IndexedStorage(Storage):
+class _IndexedStorage(SingleStore):
     def __init__(
         self, ledger: Location | None, new_adapter: Callable[[], Adapter], embedder: EmbedderLike, cache_mb: int | None
     ) -> None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from yoriai.ledger import departures
 from yoriai.ledger.database import Connection, Database, Reader, Row, T
 from yoriai.ledger.tables.core import TENANTS
 from yoriai.model import clock
@@ -84,14 +85,22 @@ class View:
 class Transaction(View):
     """A write. It holds the tenant's lock, so what it reads stays true until it commits."""
 
-    def __init__(self, connection: Connection, dialect: str, tenant: str, agent: str | None) -> None:
+    def __init__(
+        self, connection: Connection, dialect: str, tenant: str, agent: str | None, *, is_move: bool = False
+    ) -> None:
         super().__init__(connection, tenant, agent)
         self.many = connection.many
         self.dialect = dialect
         lock = f"SELECT {_STATE} FROM tenants WHERE tenant = ?{' FOR UPDATE' if dialect == 'postgres' else ''}"
         while not (found := self.rows(lock, (tenant,))):
+            departures.refuse_if_gone(connection, tenant)
             self.rows(f"{TENANTS.insert} ON CONFLICT DO NOTHING", (tenant, *TenantState(epoch=new_epoch())))
         stored = TenantState(*found[0])
+        if not is_move and (fence := stored.settings.get(departures.FENCE)):
+            raise departures.TenantMoving(
+                f"Tenant {tenant!r} is being moved to {fence['to']}, and nothing was written. "
+                "If that move was interrupted, run `yoriai move-tenant` again."
+            )
         self.now = max(clock.now(), stored.clock + 1)
         """This write's time. It is later than every earlier write's, even if the clock steps back."""
         self._state = stored._replace(clock=self.now)
@@ -125,7 +134,17 @@ rider: ContextVar[Callable[[Transaction], None] | None] = ContextVar("rider", de
 class Ledger(View):
     def __init__(self, database: Database, tenant: str, agent: str | None) -> None:
         super().__init__(database, tenant, agent)
-        self.database = database
+        self._database = database
+
+    @property
+    def database(self) -> Database:
+        return self._database
+
+    def state(self) -> TenantState:
+        state = super().state()
+        if not state.epoch:
+            departures.refuse_if_gone(self._database, self.tenant)
+        return state
 
     def write(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` atomically. It may be retried, and must not call a model or the network."""

@@ -1,6 +1,7 @@
 """A storage is a ledger with its indexes. Any number of handles can share one."""
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
@@ -8,10 +9,10 @@ from typing import Protocol, Self
 
 from yoriai.index.arrays import Array
 from yoriai.index.catalog import Catalog
-from yoriai.ledger import partitions
+from yoriai.ledger import copying, partitions
 from yoriai.ledger.database import Database
 from yoriai.ledger.sqlite import SQLiteDatabase
-from yoriai.ledger.tenant import Ledger
+from yoriai.ledger.tenant import Ledger, View
 from yoriai.model import checks
 from yoriai.model.errors import InvalidInput
 from yoriai.providers.embedders import EmbedderLike
@@ -35,39 +36,32 @@ class VectorService(Protocol):
     def close(self) -> None: ...
 
 
-class Storage:
-    def __init__(
-        self,
-        database: Database,
-        embedder: EmbedderLike = "auto",
-        vector_service: VectorService | None = None,
-        cache_mb: int | None = None,
-    ) -> None:
-        self.database = database
+class Storage(ABC):
+    def __init__(self, embedder: EmbedderLike, vector_service: VectorService | None, cache_mb: int | None) -> None:
         self.embedder = embedder
         self.vector_service = vector_service
         self.closers: set[Callable[[], object]] = set()
         """Run when the storage closes, while the ledger is still open."""
         self.caches = Caches(cache_mb)
 
-    def ledger(self, tenant: str, agent: str | None) -> Ledger:
-        return Ledger(self.database, tenant, agent)
+    @abstractmethod
+    def ledger(self, tenant: str, agent: str | None) -> Ledger: ...
+
+    @abstractmethod
+    def tenants(self) -> list[str]: ...
+
+    @abstractmethod
+    def has_tenant(self, tenant: str) -> bool:
+        """Whether it has been written to. Asking creates nothing."""
 
     def cache(self, tenant: str) -> TenantCache:
         return self.caches.of(tenant)
-
-    def tenants(self) -> list[str]:
-        return [tenant for (tenant,) in self.database.rows("SELECT tenant FROM tenants ORDER BY tenant")]
-
-    def has_tenant(self, tenant: str) -> bool:
-        """Whether it has been written to. Asking creates nothing."""
-        return bool(self.database.rows("SELECT 1 FROM tenants WHERE tenant = ?", (tenant,)))
 
     def erase_from_services(self, ledger: Ledger) -> list[str]:
         """Carry an erasure to the vector service, and name any service that it has not reached yet."""
         if self.vector_service:
             self.vector_service.catch_up(ledger)
-        return partitions.services_holding_erased(ledger)
+        return partitions.services_holding_erased(View(ledger.database, ledger.tenant, None))
 
     def close(self) -> None:
         while self.closers:
@@ -75,7 +69,10 @@ class Storage:
         self.caches.close()
         if self.vector_service:
             self.vector_service.close()
-        self.database.close()
+        self._close_stores()
+
+    @abstractmethod
+    def _close_stores(self) -> None: ...
 
     def __enter__(self) -> Self:
         return self
@@ -84,6 +81,32 @@ class Storage:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self.close()
+
+
+class SingleStore(Storage):
+    """Every tenant is in one database."""
+
+    def __init__(
+        self,
+        database: Database,
+        embedder: EmbedderLike = "auto",
+        vector_service: VectorService | None = None,
+        cache_mb: int | None = None,
+    ) -> None:
+        self.database = database
+        super().__init__(embedder, vector_service, cache_mb)
+
+    def ledger(self, tenant: str, agent: str | None) -> Ledger:
+        return Ledger(self.database, tenant, agent)
+
+    def tenants(self) -> list[str]:
+        return copying.tenants(self.database)
+
+    def has_tenant(self, tenant: str) -> bool:
+        return bool(self.database.rows("SELECT 1 FROM tenants WHERE tenant = ?", (tenant,)))
+
+    def _close_stores(self) -> None:
+        self.database.close()
 
 
 def checked_location(where: object) -> str:

@@ -1,0 +1,1 @@
+"""Tenants spread over several stores, and moving one between them."""
