@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["support.indexes", "support.ledgers", "support.postgres"]
+pytest_plugins = ["support.postgres", "support.indexes", "support.ledgers"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

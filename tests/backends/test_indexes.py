@@ -3,56 +3,16 @@
 import numpy as np
 import pytest
 from support.embedders import Unreliable, hashing
-from support.indexes import INDEXES
+from support.probes import VECTORS, adapter_of, held, ledger_of, nearest, notes, partition_of, seqs
 from support.waiting import eventually
 
 import yoriai
 from yoriai.ledger import partitions
 from yoriai.storage import InMemoryStorage
 
-pytestmark = pytest.mark.parametrize("kind", INDEXES)
 
-VECTORS = np.random.default_rng(0).standard_normal((600, 16)).astype(np.float32)
-
-
-def notes(numbers):
-    return (
-        {"content": f"note {n}", "id": f"n{n}", "metadata": {"n": n, "odd": n % 2}, "embedding": VECTORS[n]}
-        for n in numbers
-    )
-
-
-def ledger_of(mem):
-    return mem.storage.ledger(mem.tenant, None)
-
-
-def partition_of(mem):
-    assert mem.storage.vector_service.catch_up(ledger_of(mem))
-    (partition,) = partitions.positions(ledger_of(mem))
-    return partition
-
-
-def adapter_of(mem):
-    return mem.storage.vector_service._gateway.adapter
-
-
-def held(mem, partition):
-    """The service's own answer: a seq for each passage that it has."""
-    return sorted(adapter_of(mem).search(partition, np.ones(partition.dimensions, np.float32), 300, None))
-
-
-def seqs(mem):
-    return {change.id: change.cursor for change in mem.changes() if change.kind != "erased"}
-
-
-def nearest(mem, number, **arguments):
-    found = mem.search("zzz", vector=VECTORS[number], **{"limit": 5, **arguments})
-    assert found.notices == []
-    return [hit.id for hit in found]
-
-
-def test_the_service_answers_as_the_process_itself_would(kind, indexed_storage, open_at, monkeypatch):
-    mem, plain = open_at(indexed_storage(kind)), open_at(InMemoryStorage())
+def test_the_service_answers_as_the_process_itself_would(indexed, open_at, monkeypatch):
+    mem, plain = open_at(indexed.open()), open_at(InMemoryStorage())
     for handle in (mem, plain):
         handle.add_many(notes(range(600)))
     partition = partition_of(mem)
@@ -70,8 +30,8 @@ def test_the_service_answers_as_the_process_itself_would(kind, indexed_storage, 
     assert [nearest(mem, n, filters=filters) for n in range(8) for filters in (None, {"odd": 1})] == expected
 
 
-def test_a_write_is_found_at_once_and_reaches_the_service_unasked(kind, indexed_storage, open_at):
-    mem = open_at(indexed_storage(kind))
+def test_a_write_is_found_at_once_and_reaches_the_service_unasked(indexed, open_at):
+    mem = open_at(indexed.open())
     for number in range(5):
         mem.add_many(notes([number]))
         assert nearest(mem, number)[0] == f"n{number}"
@@ -79,8 +39,8 @@ def test_a_write_is_found_at_once_and_reaches_the_service_unasked(kind, indexed_
     eventually(lambda: held(mem, partition) == sorted(seqs(mem).values()))
 
 
-def test_revision_and_erasure_take_every_passage_out_of_the_service(kind, indexed_storage, open_at):
-    mem = open_at(indexed_storage(kind), embedder=hashing())
+def test_revision_and_erasure_take_every_passage_out_of_the_service(indexed, open_at):
+    mem = open_at(indexed.open(), embedder=hashing())
     for id in ("kept", "revised", "erased"):
         mem.add(f"A sentence about the {id} note goes here. " * 80, id=id)
     partition = partition_of(mem)
@@ -93,8 +53,8 @@ def test_revision_and_erasure_take_every_passage_out_of_the_service(kind, indexe
     eventually(lambda: held(mem, partition) == [seqs(mem)["kept"]] * passages + [seqs(mem)["revised"]])
 
 
-def test_tenants_are_apart_and_erasing_one_empties_its_part(kind, indexed_storage, open_at):
-    storage = indexed_storage(kind)
+def test_tenants_are_apart_and_erasing_one_empties_its_part(indexed, open_at):
+    storage = indexed.open()
     leaver, stayer = open_at(storage, tenant="john_doe"), open_at(storage, tenant="john-doe")
     leaver.add_many(notes(range(10)))
     stayer.add_many(notes(range(10, 13)))
@@ -107,8 +67,8 @@ def test_tenants_are_apart_and_erasing_one_empties_its_part(kind, indexed_storag
     assert (len(held(stayer, kept)), partitions.positions(ledger_of(leaver))) == (3, {})
 
 
-def test_a_new_model_of_another_size_replaces_the_old_vectors(kind, indexed_storage, open_at):
-    mem = open_at(indexed_storage(kind), embedder=hashing())
+def test_a_new_model_of_another_size_replaces_the_old_vectors(indexed, open_at):
+    mem = open_at(indexed.open(), embedder=hashing())
     mem.add_many({"content": text, "id": text} for text in ("grey heron", "brown otter"))
     old = partition_of(mem)
     eventually(lambda: len(held(mem, old)) == 2)
@@ -118,9 +78,9 @@ def test_a_new_model_of_another_size_replaces_the_old_vectors(kind, indexed_stor
     eventually(lambda: (len(held(mem, old)), len(held(mem, new))) == (0, 2))
 
 
-def test_vectors_that_come_late_are_sent(kind, indexed_storage, open_at):
+def test_vectors_that_come_late_are_sent(indexed, open_at):
     model = Unreliable(lambda text: "otter" in text)
-    mem = open_at(indexed_storage(kind), embedder=model)
+    mem = open_at(indexed.open(), embedder=model)
     mem.add("grey heron")
     with pytest.warns(yoriai.EmbeddingWarning):
         late = mem.add("brown otter")
@@ -130,8 +90,8 @@ def test_vectors_that_come_late_are_sent(kind, indexed_storage, open_at):
     eventually(lambda: len(held(mem, partition)) == 2)
 
 
-def test_a_service_that_lost_its_data_is_filled_again(kind, indexed_storage, open_at):
-    mem = open_at(indexed_storage(kind))
+def test_a_service_that_lost_its_data_is_filled_again(indexed, open_at):
+    mem = open_at(indexed.open())
     mem.add_many(notes(range(20)))
     partition = partition_of(mem)
     eventually(lambda: len(held(mem, partition)) == 20)
@@ -146,8 +106,8 @@ def test_a_service_that_lost_its_data_is_filled_again(kind, indexed_storage, ope
     eventually(has_recovered)
 
 
-def test_the_next_process_sends_what_the_last_did_not(kind, indexed_storage, open_at):
-    storage = indexed_storage(kind)
+def test_the_next_process_sends_what_the_last_did_not(indexed, open_at):
+    storage = indexed.open()
     mem = open_at(storage)
     mem.add_many(notes(range(3)))
     partition = partition_of(mem)
@@ -156,7 +116,7 @@ def test_the_next_process_sends_what_the_last_did_not(kind, indexed_storage, ope
     mem.add_many(notes([3]))
     assert any(partition.service in line for line in mem.erase("n0").unreached)
 
-    later = open_at(indexed_storage(kind), tenant="another")
+    later = open_at(indexed.open(), tenant="another")
     later.add_many(notes([0]))
     partition_of(later)
     eventually(lambda: held(later, partition) == sorted(seqs(mem).values()))

@@ -14,7 +14,9 @@ from pathlib import Path
 import pytest
 
 from support.postgres import free_port
+from support.proxy import Relay
 from support.standins.base import StandIn
+from support.standins.pinecone import PineconeStandIn
 from support.waiting import eventually
 from yoriai.storage import ChromaVectorStorage, PineconeVectorStorage, SQLStorage, WeaviateVectorStorage
 
@@ -39,66 +41,67 @@ def chroma_port(tmp_path_factory):
             server.kill()
 
 
-def _serve(service):
-    yield service
-    service.close()
-    assert service.broken_limits == []
+class IndexedStore:
+    """A store with one of the INDEXES. It can be opened more than once."""
+
+    def __init__(self, kind, request, cleanup):
+        self.kind = kind
+        self.ledger = request.getfixturevalue("tmp_path") / "store" / "team.db"
+        self._request = request
+        self._cleanup = cleanup
+
+    def open(self):
+        """On the real service, if a variable names one."""
+        if self.kind == "chroma-server" and (url := os.environ.get("YORIAI_TEST_CHROMA_URL")):
+            return self._kept(ChromaVectorStorage("yoriai-test", url=url, ledger=self.ledger))
+        if self.kind == "weaviate" and (url := os.environ.get("YORIAI_TEST_WEAVIATE_URL")):
+            return self._kept(WeaviateVectorStorage("YoriaiTest", url=url, ledger=self.ledger))
+        if self.kind == "pinecone" and (key := os.environ.get("YORIAI_TEST_PINECONE_API_KEY")):
+            return self._kept(PineconeVectorStorage("yoriai-test", api_key=key, ledger=self.ledger))
+        return self.open_locally()
+
+    def open_locally(self, api_key=StandIn.KEY):
+        service, ledger = self.service, self.ledger
+        match self.kind:
+            case "pgvector":
+                storage = SQLStorage(service, pgvector=True)
+            case "chroma-embedded":
+                storage = ChromaVectorStorage("team", persist_directory=ledger.parent)
+            case "chroma-server":
+                storage = ChromaVectorStorage(url=f"http://127.0.0.1:{service.port}", ledger=ledger)
+            case "weaviate":
+                storage = WeaviateVectorStorage(
+                    url=service.url, grpc_port=service.grpc_port, api_key=api_key, ledger=ledger
+                )
+            case "pinecone":
+                storage = PineconeVectorStorage(host=service.url, api_key=api_key, ledger=ledger)
+        return self._kept(storage)
+
+    @cached_property
+    def service(self):
+        """A database's URL, a relay to the Chroma server, or a stand-in."""
+        match self.kind:
+            case "pgvector":
+                return self._kept(self._request.getfixturevalue("postgres_server").borrowed_database("pgvector"))
+            case "chroma-server":
+                return self._kept(Relay(self._request.getfixturevalue("chroma_port")))
+            case "weaviate":
+                from support.standins.weaviate import WeaviateStandIn
+
+                return self._kept(closing(WeaviateStandIn()))
+            case "pinecone":
+                return self._kept(closing(PineconeStandIn()))
+
+    def _kept(self, resource):
+        return self._cleanup.enter_context(resource)
 
 
 @pytest.fixture
-def weaviate_standin():
-    from support.standins.weaviate import WeaviateStandIn
-
-    yield from _serve(WeaviateStandIn())
-
-
-@pytest.fixture
-def pinecone_standin():
-    from support.standins.pinecone import PineconeStandIn
-
-    yield from _serve(PineconeStandIn())
+def indexed_store(request):
+    with ExitStack() as cleanup:
+        yield lambda kind: IndexedStore(kind, request, cleanup)
 
 
-@pytest.fixture
-def indexed_storage(request, tmp_path):
-    """Makes a storage of one of the INDEXES. Each call opens the same store again."""
-    ledger = tmp_path / "store" / "team.db"
-
-    def make(kind, options, is_local):
-        real = {} if is_local else os.environ
-        if kind == "pgvector":
-            return SQLStorage(request.getfixturevalue("postgres_url"), pgvector=True)
-        if kind == "chroma-embedded":
-            return ChromaVectorStorage("team", persist_directory=ledger.parent)
-        if kind == "chroma-server":
-            url = options.get("url") or real.get("YORIAI_TEST_CHROMA_URL")
-            url = url or f"http://127.0.0.1:{request.getfixturevalue('chroma_port')}"
-            return ChromaVectorStorage("yoriai-test", url=url, ledger=ledger)
-        if kind == "weaviate":
-            if url := real.get("YORIAI_TEST_WEAVIATE_URL"):
-                return WeaviateVectorStorage("YoriaiTest", url=url, ledger=ledger)
-            server = request.getfixturevalue("weaviate_standin")
-            options = {"api_key": StandIn.KEY, "url": server.url, "grpc_port": server.grpc_port, **options}
-            return WeaviateVectorStorage("YoriaiTest", ledger=ledger, **options)
-        if key := real.get("YORIAI_TEST_PINECONE_API_KEY"):
-            return PineconeVectorStorage("yoriai-test", api_key=key, ledger=ledger)
-        options = {"api_key": StandIn.KEY, "host": request.getfixturevalue("pinecone_standin").url, **options}
-        return PineconeVectorStorage("yoriai-test", ledger=ledger, **options)
-
-    def open_storage(kind, *, is_local=False, **options):
-        storage = make(kind, options, is_local)
-        opened.append(storage)
-        return storage
-
-    # Asked for here, so that the storages close before these services stop.
-    for kind, service in (
-        ("pgvector", "postgres_url"),
-        ("weaviate", "weaviate_standin"),
-        ("pinecone", "pinecone_standin"),
-    ):
-        if kind in request.node.name:
-            request.getfixturevalue(service)
-    opened = []
-    yield open_storage
-    for storage in opened:
-        storage.close()
+@pytest.fixture(params=INDEXES)
+def indexed(request, indexed_store):
+    return indexed_store(request.param)

@@ -7,11 +7,15 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from collections import defaultdict
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 import pytest
+
+from support.waiting import eventually
 
 _numbers = itertools.count()
 
@@ -29,15 +33,37 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def _is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+
+
 class Server:
     def __init__(self, binaries):
         self.binaries = binaries
         self.folder = Path(tempfile.mkdtemp(prefix="yoriai-postgres-"))
         self.port = free_port()
-        self._spare = {False: [], True: []}
+        self._spare = defaultdict(list)
         self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
         if self._user:
             shutil.chown(self.folder, self._user)
+
+    @classmethod
+    @contextmanager
+    def running(cls, binaries, follow=None):
+        """A new server, or a streaming replica of `follow`."""
+        server = cls(binaries)
+        if follow:
+            server.run("pg_basebackup", "-D", "data", "-d", follow.url(), "-R", "--checkpoint=fast", "--no-sync")
+        else:
+            server.create()
+        server.start()
+        try:
+            yield server
+        finally:
+            if (server.folder / "data" / "postmaster.pid").exists():
+                server.stop()
+            shutil.rmtree(server.folder)
 
     def run(self, program, *arguments):
         command = [self.binaries / program, *arguments]
@@ -53,6 +79,24 @@ class Server:
     def stop(self):
         self.run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
 
+    def kill(self):
+        """SIGKILL for all its processes. It is frozen first, so that it cannot start more."""
+        lock = self.folder / "data" / "postmaster.pid"
+        parent = psutil.Process(int(lock.read_text().split()[0]))
+        parent.suspend()
+        processes = [parent, *parent.children()]
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        eventually(lambda: not any(map(_is_alive, processes)))
+        for file in (lock, *self.folder.glob(".s.PGSQL.*")):
+            file.unlink()
+
+    def execute(self, sql):
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            cursor = connection.execute(sql)
+            return cursor.fetchall() if cursor.description else []
+
     def url(self, database="postgres"):
         return f"postgresql://yoriai@127.0.0.1:{self.port}/{database}"
 
@@ -63,9 +107,9 @@ class Server:
         return self.url(name)
 
     @contextmanager
-    def borrowed_database(self, keep_tables):
+    def borrowed_database(self, purpose):
         """Creating a database takes longer than most tests, so they are emptied and used again."""
-        spare = self._spare[keep_tables]
+        spare = self._spare[purpose]
         url = spare.pop() if spare else self.new_database()
         yield url
         old, new = url.rpartition("/")[2], f"test_{next(_numbers)}"
@@ -80,7 +124,7 @@ class Server:
                 "SELECT tablename FROM pg_tables WHERE schemaname = 'yoriai' AND tablename <> 'yoriai_format'"
             )
             emptying = "; ".join(f"DELETE FROM yoriai.{table}" for (table,) in tables)
-            connection.execute(emptying if keep_tables else "DROP SCHEMA IF EXISTS yoriai CASCADE")
+            connection.execute("DROP SCHEMA IF EXISTS yoriai CASCADE" if purpose == "empty" else emptying)
         spare.append(self.url(new))
 
 
@@ -89,23 +133,19 @@ def postgres_server():
     binaries = find_binaries()
     if binaries is None:
         pytest.skip("PostgreSQL is not installed. Put initdb on PATH, or its folder in YORIAI_TEST_POSTGRES_BIN.")
-    server = Server(binaries)
-    server.create()
-    server.start()
-    yield server
-    server.stop()
-    shutil.rmtree(server.folder)
+    with Server.running(binaries) as server:
+        yield server
 
 
 @pytest.fixture
 def postgres_url(postgres_server):
     """An empty database."""
-    with postgres_server.borrowed_database(keep_tables=False) as url:
+    with postgres_server.borrowed_database("empty") as url:
         yield url
 
 
 @pytest.fixture
 def postgres_store_url(postgres_server):
     """An empty store, which is quicker to come by. The test must leave its schema alone."""
-    with postgres_server.borrowed_database(keep_tables=True) as url:
+    with postgres_server.borrowed_database("store") as url:
         yield url

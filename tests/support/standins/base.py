@@ -18,12 +18,6 @@ class StandIn:
 
     def __init__(self):
         self.lock = threading.RLock()
-        self.reset()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-
-    def reset(self):
         self.parts = {}
         """Each namespace's or tenant's searchable records: {id: (seq, vector)}."""
         self.received = []
@@ -32,6 +26,9 @@ class StandIn:
         """How many of the coming requests are to be throttled."""
         self.is_down = False
         self._held = None
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
+        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
 
     def hold(self):
         """Acknowledge writes without applying them, until `release`."""
@@ -43,9 +40,13 @@ class StandIn:
             for change in held:
                 change()
 
+    def set_down(self, down):
+        self.is_down = down
+
     def close(self):
         self._http.shutdown()
         self._http.server_close()
+        assert self.broken_limits == []
 
     def admit(self, body, key):
         self.received.append(body)

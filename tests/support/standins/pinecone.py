@@ -8,8 +8,8 @@ from support.standins.base import Refusal, StandIn
 
 
 class PineconeStandIn(StandIn):
-    def reset(self):
-        super().reset()
+    def __init__(self):
+        super().__init__()
         self.indexes = {}
 
     def route(self, method, path, body, size):
@@ -51,7 +51,11 @@ class PineconeStandIn(StandIn):
         self.require(1 <= body["top_k"] <= 10_000, "top_k of 10,000")
         vector = self._vector(body["score_by"][0]["values"], dimensions)
         keys = self.nearest(self.parts.get(part, {}), vector, body["top_k"], self._seqs(body))
-        return {"matches": [{"_id": key, "_score": 0.5} for key in keys], "namespace": part[1]}
+        return {
+            "matches": [{"_id": key, "_score": 0.5} for key in keys],
+            "namespace": part[1],
+            "usage": {"read_units": 1},
+        }
 
     def _seqs(self, body):
         seqs = body["filter"]["seq"]["$in"] if body.get("filter") else None

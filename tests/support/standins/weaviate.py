@@ -29,9 +29,6 @@ class WeaviateStandIn(StandIn):
         )
         self.grpc_port = self._grpc.add_insecure_port("127.0.0.1:0")
         self._grpc.start()
-
-    def reset(self):
-        super().reset()
         self.classes = {}
         self.most_results = 10_000
         """The server's QUERY_MAXIMUM_RESULTS."""

@@ -13,10 +13,11 @@ from yoriai.ledger import schema
 from yoriai.ledger.database import Connection, Reader, Row, T
 from yoriai.ledger.postgres.connection import PostgresConnection
 from yoriai.ledger.postgres.pool import Pool
+from yoriai.model import checks
 from yoriai.model.errors import InvalidInput, StorageError
 
-POOL_SIZE = 8
-RETRY_SECONDS = 30
+_OWN_DEFAULTS = {"pool_size": 8, "retry_seconds": 30}
+"""Parameters of the URL that are ours, and not libpq's."""
 
 # A host that vanishes sends no reset, so both ends are told to notice silence.
 _CONNECTION_DEFAULTS = {
@@ -53,7 +54,8 @@ _FORGET_OLD_WRITERS = """DELETE FROM yoriai_writers WHERE name IN (
 class PostgresDatabase:
     dialect = "postgres"
 
-    def __init__(self, url: str, pool_size: int = POOL_SIZE, retry_seconds: float = RETRY_SECONDS) -> None:
+    def __init__(self, url: str) -> None:
+        url, own = _own_parameters(url)
         try:
             given = conninfo_to_dict(url)
         except psycopg.Error:
@@ -65,10 +67,8 @@ class PostgresDatabase:
         preferred = {"target_session_attrs": "read-write"} if self._has_standby else {}
         self._parameters: dict[str, Any] = {**_CONNECTION_DEFAULTS, **preferred, **given}
         self.location = _describe(given)
-        self.on_failover: Callable[[], object] = lambda: None
-        """Called on finding a promoted replica, which may lack the last writes that this process saw."""
         self._timeline: str | None = None
-        self._pool = Pool(self._connect, pool_size, self.location)
+        self._pool = Pool(self._connect, own["pool_size"], self.location)
         # While opening, a failure is more likely a wrong URL than an outage, and the tables may not exist.
         self._retry_seconds, self._counts_writes = 0.0, False
         try:
@@ -76,7 +76,7 @@ class PostgresDatabase:
         except BaseException:
             self.close()
             raise
-        self._retry_seconds, self._counts_writes = retry_seconds, True
+        self._retry_seconds, self._counts_writes = own["retry_seconds"], True
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         return self._persist(lambda connection: connection.rows(sql, parameters))
@@ -169,13 +169,23 @@ class PostgresDatabase:
         except BaseException:
             raw.close()
             raise
-        previous, self._timeline = self._timeline, timeline
-        if previous not in (None, timeline):
-            self.on_failover()
+        self._timeline = timeline
         return PostgresConnection(raw)
 
     def _explain(self, error: psycopg.Error) -> StorageError:
         return StorageError(f"Cannot use {self.location}: {error.diag.message_primary or str(error).strip()}")
+
+
+def _own_parameters(url: str) -> tuple[str, dict[str, int]]:
+    address, _, query = url.partition("?")
+    own, others = dict(_OWN_DEFAULTS), []
+    for pair in filter(None, query.split("&")):
+        name, _, value = pair.partition("=")
+        if name in own:
+            own[name] = checks.whole(int(value) if value.isdecimal() else value, name, 1 if name == "pool_size" else 0)
+        else:
+            others.append(pair)
+    return f"{address}?{'&'.join(others)}" if others else address, own
 
 
 def _describe(parameters: dict[str, Any]) -> str:
