@@ -37,7 +37,7 @@ def test_killing_a_server_and_then_the_primary_loses_no_acknowledged_write(prima
         eventually(lambda: primary.execute("SELECT sync_state FROM pg_stat_replication") == [("sync",)])
         url = both(primary, standby)
         watcher = open_at(url)
-        token = first_token(watcher.storage, "default")
+        token = first_token(watcher.storage, "default").secret
         (doomed, first), (_, second) = (cleanup.enter_context(serve_command(url)) for _ in range(2))
         acknowledged, unanswered, stop = [[] for _ in range(8)], [], threading.Event()
 

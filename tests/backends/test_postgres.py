@@ -56,7 +56,7 @@ def test_a_commit_that_cannot_be_confirmed_says_so(relayed, relay):
     relay.break_at(lambda chunk: b"COMMIT" in chunk, deliver=True, then_down=True)
     with pytest.raises(StorageError, match="may or may not be stored"):
         say(relayed, "hello")
-    with pytest.raises(StorageError, match="^Cannot use"):
+    with pytest.raises(StorageError, match=r"^Cannot use"):
         say(relayed, "never sent")
     relay.set_down(False)
     assert "never sent" not in [entry.content for entry in relayed.entries()]

@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from support.embedders import hashing
@@ -17,7 +18,7 @@ from yoriai.storage import ShardedStorage, move_tenant
 
 @pytest.fixture(autouse=True)
 def quick_routes(monkeypatch):
-    monkeypatch.setattr(moving, "ROUTE_SECONDS", 0.05)
+    monkeypatch.setattr("yoriai.ledger.departures.ROUTE_SECONDS", 0.05)
 
 
 @pytest.fixture
@@ -121,14 +122,14 @@ class Crash(BaseException):
 def crash_at(monkeypatch, step):
     """Stop as a killed process would, before the move's nth transaction and with no cleaning up."""
     steps = iter(range(step, -1, -1))
+
+    def counted(real, *arguments):
+        if next(steps, 0) == 0:
+            raise Crash
+        return real(*arguments)
+
     for name in ("_arrive", "_restage", "_vacate"):
-
-        def wrapped(*arguments, real=getattr(moving, name)):
-            if next(steps, 0) == 0:
-                raise Crash
-            return real(*arguments)
-
-        monkeypatch.setattr(moving, name, wrapped)
+        monkeypatch.setattr(moving, name, partial(counted, getattr(moving, name)))
 
 
 @pytest.mark.parametrize("step", range(4))

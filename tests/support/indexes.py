@@ -9,6 +9,8 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack, closing
+from functools import cached_property
 from pathlib import Path
 
 import pytest

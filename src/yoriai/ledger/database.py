@@ -26,6 +26,8 @@ class Database(Reader, Protocol):
     """"sqlite" or "postgres"."""
     location: str
     """Where the data is, fit to show: it holds no password."""
+    timeline: str
+    """Changes when a replica is promoted, which may lack the last writes that this process saw."""
 
     def write(self, work: Callable[[Connection], T]) -> T:
         """Run `work` in one durable transaction.

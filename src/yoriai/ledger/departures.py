@@ -9,6 +9,9 @@ from yoriai.model.errors import StorageError
 FENCE = "moving"
 """The tenant setting that stops every write while the tenant is being moved."""
 
+ROUTE_SECONDS = 0.5
+"""How long a process may go on believing that it knows where a tenant is."""
+
 
 class TenantMoving(StorageError):
     """The tenant is on its way to another store, or has gone there."""
@@ -21,7 +24,11 @@ def destination(reader: Reader, tenant: str) -> str | None:
 
 def refuse_if_gone(reader: Reader, tenant: str) -> None:
     if place := destination(reader, tenant):
-        raise TenantMoving(f"Tenant {tenant!r} has moved to {place}. Open it there.")
+        raise gone(tenant, place)
+
+
+def gone(tenant: str, place: str) -> TenantMoving:
+    return TenantMoving(f"Tenant {tenant!r} has moved to {place}. Open it there.")
 
 
 def record(connection: Reader, tenant: str, place: str) -> None:

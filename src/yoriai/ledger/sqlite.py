@@ -57,6 +57,7 @@ class SQLiteDatabase(ForkAware):
     """A store in a file, or in memory when `path` is None."""
 
     dialect = "sqlite"
+    timeline = ""
 
     def __init__(self, path: Path | None) -> None:
         self.path = path

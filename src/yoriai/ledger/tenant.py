@@ -1,6 +1,7 @@
 """One tenant's part of the ledger, as one agent sees it."""
 
 import secrets
+import time
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -135,16 +136,29 @@ class Ledger(View):
     def __init__(self, database: Database, tenant: str, agent: str | None) -> None:
         super().__init__(database, tenant, agent)
         self._database = database
+        self._view = View(database, tenant, agent)
+        self._trusted_until = 0.0
+        self.rows = self._rows
 
     @property
     def database(self) -> Database:
         return self._database
 
     def state(self) -> TenantState:
-        state = super().state()
+        """Raises if the tenant has been moved away, so that it is never taken for an empty one."""
+        started = time.monotonic()
+        state = self._view.state()
         if not state.epoch:
             departures.refuse_if_gone(self._database, self.tenant)
+        elif (fence := state.settings.get(departures.FENCE)) and fence["stage"] == "departed":
+            raise departures.gone(self.tenant, fence["to"])
+        self._trusted_until = started + departures.ROUTE_SECONDS
         return state
+
+    def _rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
+        if time.monotonic() > self._trusted_until:
+            self.state()
+        return self._database.rows(sql, parameters)
 
     def write(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` atomically. It may be retried, and must not call a model or the network."""

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from yoriai.index.catalog import Catalog
@@ -24,10 +24,16 @@ class _MeteredFollower(Follower):
     def __init__(self, tiers: Sequence[str], on_use: Callable[[], None]) -> None:
         super().__init__(tiers)
         self._on_use = on_use
+        self._timeline: str | None = None
 
     @contextmanager
     def current(self, ledger: Ledger) -> Iterator[Catalog]:
-        with super().current(ledger) as catalog:
+        with ExitStack() as held:
+            catalog = held.enter_context(super().current(ledger))
+            built_on, self._timeline = self._timeline, ledger.database.timeline
+            if built_on not in (None, self._timeline):  # places in the feed may have been given out again
+                self.reset()
+                catalog = held.enter_context(super().current(ledger))
             yield catalog
             self._on_use()
 
@@ -78,16 +84,12 @@ class Caches(ForkAware):
             self._weigh(tenant)
             return cache
 
-    def clear(self) -> None:
-        """Anything in use finishes with what it has, and the next use starts from the ledger."""
-        with self._lock:
-            for tenant in list(self._tenants):
-                self._drop(tenant)
-
     def close(self) -> None:
         for cache in list(self._tenants.values()):
             cache.upkeep.stop()
-        self.clear()
+        with self._lock:
+            self._tenants.clear()
+            self._counted_bytes = 0
 
     def after_fork_in_child(self) -> None:
         """Another thread may have been half-way through updating any of them."""

@@ -24,9 +24,6 @@ from yoriai.model.entry import Progress
 from yoriai.model.errors import Conflict, NotFound, StorageError
 from yoriai.store.storage import SingleStore
 
-ROUTE_SECONDS = 0.5
-"""How long a process may go on believing that it knows where a tenant is."""
-
 
 class Fence(NamedTuple):
     move: str
@@ -72,7 +69,7 @@ def move(tenant: str, source: SingleStore, target: SingleStore, progress: Progre
             with suppress(StorageError):  # the fence then stands until the move is run again
                 _cancel(tenant, origin, [destination])
             raise
-    time.sleep(2 * ROUTE_SECONDS)
+    time.sleep(2 * departures.ROUTE_SECONDS)
     if not target.has_tenant(tenant):
         raise StorageError(f"{destination.location} has lost its copy of {tenant!r}, so the source's is kept.")
     with suppress(Conflict):  # an earlier run lifted it

@@ -42,7 +42,7 @@ class Router:
         if self.is_closed:
             raise StorageError("This storage is closed. Open it again.")
         route = self._routes.get(tenant)
-        if afresh or route is None or route.age > moving.ROUTE_SECONDS:
+        if afresh or route is None or route.age > departures.ROUTE_SECONDS:
             started = time.monotonic()
             route = Route(*self._find(tenant, route.shard if route and route.exists else None), started)
             if len(self._routes) >= _ROUTES_KEPT:
@@ -106,7 +106,7 @@ class Router:
 class RoutedLedger(Ledger):
     def __init__(self, router: Router, tenant: str, agent: str | None) -> None:
         self._router = router
-        self.rows = self._rows
+        self.rows = self._routed_rows
         self.tenant = tenant
         self.agent = agent
 
@@ -123,12 +123,12 @@ class RoutedLedger(Ledger):
     def snapshot(self, work: Callable[[View], T]) -> T:
         return Ledger(self.database, self.tenant, self.agent).snapshot(work)
 
-    def _rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
+    def _routed_rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         while True:
             route = self._router.route(self.tenant)
             rows = self._router.shards[route.shard].store_for(self.tenant).database.rows(sql, parameters)
             # A read that was held up may have reached the store after the tenant had left it.
-            if route.age < 2 * moving.ROUTE_SECONDS or self._router.route(self.tenant).shard == route.shard:
+            if route.age < 2 * departures.ROUTE_SECONDS or self._router.route(self.tenant).shard == route.shard:
                 return rows
 
     def _follow(self, action: Callable[[Ledger], T]) -> T:
@@ -139,5 +139,5 @@ class RoutedLedger(Ledger):
             except TenantMoving:
                 if time.monotonic() > deadline:
                     raise
-            time.sleep(moving.ROUTE_SECONDS / 10)
+            time.sleep(departures.ROUTE_SECONDS / 10)
             self._router.route(self.tenant, afresh=True)

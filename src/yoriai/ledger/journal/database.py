@@ -20,6 +20,7 @@ _BUSY_SECONDS = 60
 
 class JournalDatabase(ForkAware):
     dialect = "sqlite"
+    timeline = ""
 
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()  # compacting must replace a link's target, not the link

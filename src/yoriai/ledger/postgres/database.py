@@ -37,7 +37,7 @@ _SESSION = """
     SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;
     SET jit = off; SET max_parallel_workers_per_gather = 0;
     SET hnsw.iterative_scan = strict_order; SET hnsw.ef_search = 200;
-    SELECT CASE WHEN NOT pg_is_in_recovery() THEN left(pg_walfile_name(pg_current_wal_lsn()), 8) END
+    SELECT CASE WHEN pg_is_in_recovery() THEN '' ELSE left(pg_walfile_name(pg_current_wal_lsn()), 8) END
 """
 
 # Each connection counts its writes in a row of its own, inside those writes. Transaction ids would not
@@ -67,7 +67,7 @@ class PostgresDatabase:
         preferred = {"target_session_attrs": "read-write"} if self._has_standby else {}
         self._parameters: dict[str, Any] = {**_CONNECTION_DEFAULTS, **preferred, **given}
         self.location = _describe(given)
-        self._timeline: str | None = None
+        self.timeline = ""
         self._pool = Pool(self._connect, own["pool_size"], self.location)
         # While opening, a failure is more likely a wrong URL than an outage, and the tables may not exist.
         self._retry_seconds, self._counts_writes = 0.0, False
@@ -165,11 +165,10 @@ class PostgresDatabase:
         raw = psycopg.connect(**self._parameters, autocommit=True, prepare_threshold=2)
         try:
             raw.prepared_max = 256
-            (timeline,) = raw.execute(_SESSION).set_result(-1).fetchall()[0]
+            (self.timeline,) = raw.execute(_SESSION).set_result(-1).fetchall()[0]
         except BaseException:
             raw.close()
             raise
-        self._timeline = timeline
         return PostgresConnection(raw)
 
     def _explain(self, error: psycopg.Error) -> StorageError:
