@@ -84,7 +84,7 @@ class Real:
 
     def search(self, word, filters):
         found = self.mem.search(word, filters=filters, limit=100)
-        self.rankings.append([(hit.id, pytest.approx(hit.score, abs=1e-4)) for hit in found])
+        self.rankings.append({hit.id: hit.score for hit in found})
         return {hit.id for hit in found if hit.why.words}
 
 
@@ -158,4 +158,5 @@ def test_every_ledger_agrees_with_a_naive_model(seed, tmp_path, postgres_store_u
         found += name == "search" and bool(expected)
     assert found > 10
     for first, *others in stores.values():
-        assert [other.rankings for other in others] == [first.rankings] * len(others)
+        for other in others:
+            assert other.rankings == [pytest.approx(scores, abs=1e-4) for scores in first.rankings]

@@ -28,7 +28,7 @@ def say(mem, text):
 
 
 @pytest.mark.parametrize("deliver", [True, False], ids=["the server got it", "the server did not"])
-@pytest.mark.parametrize("moment", [b"BEGIN", b"COMMIT"])
+@pytest.mark.parametrize("moment", [b"BEGIN", b"COMMIT\0"])
 def test_a_write_lands_once_when_the_connection_dies(relayed, relay, moment, deliver, open_at, postgres_store_url):
     relay.break_at(lambda chunk: True, deliver=False)  # a new connection sends its statements as text
     relayed.count()
@@ -53,7 +53,7 @@ def test_a_commit_that_cannot_be_confirmed_says_so(relayed, relay):
     relay.break_at(lambda chunk: True, deliver=False)
     relayed.count()
     relayed.storage.database._retry_seconds = 0
-    relay.break_at(lambda chunk: b"COMMIT" in chunk, deliver=True, then_down=True)
+    relay.break_at(lambda chunk: b"COMMIT\0" in chunk, deliver=True, then_down=True)
     with pytest.raises(StorageError, match="may or may not be stored"):
         say(relayed, "hello")
     with pytest.raises(StorageError, match=r"^Cannot use"):

@@ -51,7 +51,7 @@ class StandIn:
     def admit(self, body, key):
         self.received.append(body)
         if self.is_down:
-            raise Refusal(500, "the service is down")
+            raise Refusal(501, "the service is down")  # a 503 would have the SDK retry for seconds
         if key != self.KEY:
             raise Refusal(401, "invalid API key")
         if self.failures:

@@ -22,7 +22,7 @@ _TIMEOUT_SECONDS = 15
 
 class Pinecone(Adapter):
     lags = True
-    refusals = (errors.UnauthorizedError, errors.ForbiddenError, errors.PaymentRequiredError)
+    refusals = (errors.PineconeError,)  # the SDK has already retried what it could
 
     def __init__(self, prefix: str, api_key: str, host: str | None, cloud: str, region: str) -> None:
         self.name = f"Pinecone ({prefix})"
