@@ -62,7 +62,7 @@ def test_tenants_are_apart_and_erasing_one_empties_its_part(indexed, open_at):
     eventually(lambda: (len(held(leaver, gone)), len(held(stayer, kept))) == (10, 3))
     assert set(nearest(stayer, 0)) == {"n10", "n11", "n12"}
 
-    leaver.erase_tenant("john_doe")
+    leaver.erase_tenant(confirm="john_doe")
     eventually(lambda: held(stayer, gone) == [])
     assert (len(held(stayer, kept)), partitions.positions(ledger_of(leaver))) == (3, {})
 

@@ -10,6 +10,8 @@ from support.indexes import INDEXES
 from yoriai.storage import InMemoryStorage
 
 SHARED = ["sqlite", "jsonl", "postgres"]
+LEDGERS = ["memory", *SHARED]
+BACK_ENDS = [*LEDGERS, "sharded", *INDEXES]
 
 
 def locate(kind, request):
@@ -17,32 +19,21 @@ def locate(kind, request):
         return request.getfixturevalue("postgres_url")
     if kind == "memory":
         return InMemoryStorage()
-    return str(request.getfixturevalue("tmp_path") / "store" / ("team.jsonl" if kind == "jsonl" else "team.db"))
+    if kind in INDEXES:
+        return request.getfixturevalue("indexed_store")(kind).open()
+    name = {"sqlite": "team.db", "jsonl": "team.jsonl", "sharded": "{tenant}.db"}[kind]
+    return str(request.getfixturevalue("tmp_path") / "store" / name)
 
 
-def pytest_generate_tests(metafunc):
-    """Every test of `where` runs on each ledger, and the core contract also on shards and on each index."""
-    marked = [name.strip() for mark in metafunc.definition.iter_markers("parametrize") for name in _names(mark)]
-    if "where" in metafunc.fixturenames and "where" not in marked:
-        is_contract = metafunc.definition.path.parent.name == "core" or os.environ.get("YORIAI_TEST_EVERYWHERE")
-        metafunc.parametrize(
-            "where", ["memory", *SHARED, *(["sharded", *INDEXES] if is_contract else [])], indirect=True
-        )
+def empty_store(request):
+    """As `locate`, but quicker, because the tables may already be there."""
+    kind = request.param
+    return request.getfixturevalue("postgres_store_url") if kind == "postgres" else locate(kind, request)
 
 
-def _names(mark):
-    return mark.args[0].split(",") if isinstance(mark.args[0], str) else mark.args[0]
-
-
-@pytest.fixture
-def where(request, indexed_store):
-    if request.param in INDEXES:
-        return indexed_store(request.param).open()
-    if request.param == "sharded":
-        return str(request.getfixturevalue("tmp_path") / "store" / "{tenant}.db")
-    if request.param == "postgres":
-        return request.getfixturevalue("postgres_store_url")
-    return locate(request.param, request)
+@pytest.fixture(params=BACK_ENDS if os.environ.get("YORIAI_TEST_EVERYWHERE") else LEDGERS)
+def where(request):
+    return empty_store(request)
 
 
 @pytest.fixture(params=SHARED)

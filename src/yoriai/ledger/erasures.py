@@ -66,5 +66,10 @@ def backups(view: View) -> list[str]:
     ]
 
 
+def successor(tenant: str) -> str:
+    """The name under which what outlasts an erased tenant is kept."""
+    return f"erased:{fingerprint(tenant)}"
+
+
 def _names(tenant: str) -> tuple[str, str]:
-    return tenant, f"erased:{fingerprint(tenant)}"
+    return tenant, successor(tenant)
