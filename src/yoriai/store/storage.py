@@ -9,7 +9,7 @@ from typing import Protocol, Self
 
 from yoriai.index.arrays import Array
 from yoriai.index.catalog import Catalog
-from yoriai.ledger import copying, partitions
+from yoriai.ledger import partitions
 from yoriai.ledger.database import Database
 from yoriai.ledger.sqlite import SQLiteDatabase
 from yoriai.ledger.tenant import Ledger, View
@@ -100,7 +100,7 @@ class SingleStore(Storage):
         return Ledger(self.database, tenant, agent)
 
     def tenants(self) -> list[str]:
-        return copying.tenants(self.database)
+        return [tenant for (tenant,) in self.database.rows("SELECT tenant FROM tenants ORDER BY tenant")]
 
     def has_tenant(self, tenant: str) -> bool:
         return bool(self.database.rows("SELECT 1 FROM tenants WHERE tenant = ?", (tenant,)))
