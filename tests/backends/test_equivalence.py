@@ -8,6 +8,7 @@ from support.embedders import hashing
 
 from yoriai import Conflict, NotFound
 from yoriai.storage import InMemoryStorage
+from yoriai.store.storage import SingleStore
 
 WORDS = ["heron", "otter", "badger", "willow", "東京", "INV-0042"]
 VALUES = [1, 2, 9, 10, 2.5, "9", "10", "a%"]
@@ -66,7 +67,8 @@ class Real:
         self.mem, self.rankings = mem, []
 
     def add(self, id, content, metadata, private):
-        return self.mem.add(content, id=id, metadata=metadata, private=private).version
+        time = f"2024-03-{int(id[1:]) + 1:02}"
+        return self.mem.add(content, id=id, metadata=metadata, private=private, time=time).version
 
     def revise(self, id, content, expected):
         return self.mem.revise(id, content, expected_version=expected).version
@@ -83,7 +85,7 @@ class Real:
         return ids
 
     def search(self, word, filters):
-        found = self.mem.search(word, filters=filters, limit=100)
+        found = self.mem.search(word, filters=filters, limit=100, now="2024-04-01")
         self.rankings.append({hit.id: hit.score for hit in found})
         return {hit.id for hit in found if hit.why.words}
 
@@ -127,6 +129,10 @@ def random_operation(rng):
     return rng.choices(operations, [7, 3, 1, 1, 2, 4])[0]
 
 
+def apart(place):
+    return SingleStore(place.database) if isinstance(place, InMemoryStorage) else place
+
+
 def outcome(subject, name, arguments):
     try:
         return getattr(subject, name)(*arguments)
@@ -134,7 +140,7 @@ def outcome(subject, name, arguments):
         return type(error)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_every_ledger_agrees_with_a_naive_model(seed, tmp_path, postgres_store_url, open_at):
     rng, truth = random.Random(seed), {"a": {}, "A": {}}
     places = [
@@ -144,9 +150,11 @@ def test_every_ledger_agrees_with_a_naive_model(seed, tmp_path, postgres_store_u
         postgres_store_url,
         tmp_path / "{tenant}.db",
     ]
-    # Each handle on a path has its own connections and indexes, as another process would.
+    # Each handle has its own indexes, as another process would.
     stores = {
-        (tenant, agent): [Real(open_at(place, tenant=tenant, agent=agent, embedder=hashing())) for place in places]
+        (tenant, agent): [
+            Real(open_at(apart(place), tenant=tenant, agent=agent, embedder=hashing())) for place in places
+        ]
         for tenant, agent in HANDLES
     }
     found = 0

@@ -1,13 +1,14 @@
 """Weaviate. One multi-tenant collection holds everything, and each partition is one of its tenants."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
 
 from yoriai.backends.services.adapter import Adapter, Point
 from yoriai.index.arrays import Array
+from yoriai.ledger.database import T
 from yoriai.ledger.partitions import Partition
 from yoriai.model.extras import needs_extra
 
@@ -73,23 +74,23 @@ class Weaviate(Adapter):
             raise exceptions.WeaviateBatchError(next(iter(failures.values())).message)
 
     def delete(self, partition: Partition, seqs: Sequence[int]) -> None:
-        with self._unless_missing(partition):
-            # One request deletes no more than the server's QUERY_MAXIMUM_RESULTS.
-            while (result := self._part(partition).data.delete_many(_among(seqs))).matches:
-                if result.failed:
-                    raise exceptions.WeaviateDeleteManyError(f"{result.failed} objects were not deleted")
+        request = partial(self._part(partition).data.delete_many, _among(seqs))
+        # One request deletes no more than the server's QUERY_MAXIMUM_RESULTS.
+        while (result := self._unless_missing(partition, request)) and result.matches:
+            if result.failed:
+                raise exceptions.WeaviateDeleteManyError(f"{result.failed} objects were not deleted")
 
     def search(self, partition: Partition, vector: Array, count: int, only: int | None) -> list[int]:
-        with self._unless_missing(partition):
-            found = self._part(partition).query.near_vector(
-                vector.tolist(), limit=count, filters=_among([only]) if only else None, return_properties=False
-            )
-            return [item.uuid.int >> 64 for item in found.objects]
-        return []
+        query, filters = self._part(partition).query, _among([only]) if only else None
+        found = self._unless_missing(
+            partition, lambda: query.near_vector(vector.tolist(), limit=count, filters=filters, return_properties=False)
+        )
+        return [item.uuid.int >> 64 for item in found.objects] if found else []
 
     def clear(self, partition: Partition) -> None:
-        with self._unless_missing(partition):
-            self._client.collections.use(self._title).tenants.remove(partition.name)
+        self._unless_missing(
+            partition, partial(self._client.collections.use(self._title).tenants.remove, partition.name)
+        )
 
     def close(self) -> None:
         self._client.close()
@@ -97,15 +98,15 @@ class Weaviate(Adapter):
     def _part(self, partition: Partition) -> Collection[Any, Any]:
         return self._client.collections.use(self._title).with_tenant(partition.name)
 
-    @contextmanager
-    def _unless_missing(self, partition: Partition) -> Iterator[None]:
+    def _unless_missing(self, partition: Partition, request: Callable[[], T]) -> T | None:
         """The errors for a missing collection or tenant have no type of their own, so the server is asked."""
         try:
-            yield
+            return request()
         except (exceptions.WeaviateQueryError, exceptions.UnexpectedStatusCodeError):
             collections = self._client.collections
-            if collections.exists(self._title) and collections.use(self._title).tenants.exists(partition.name):
-                raise
+            if not (collections.exists(self._title) and collections.use(self._title).tenants.exists(partition.name)):
+                return None
+        return request()  # it may have been made just now
 
 
 def _uuid(point: Point) -> UUID:
