@@ -43,12 +43,13 @@ def test_a_marker_word_is_left_in_no_file_and_no_row(shared_where, open_at):
     mem = open_at(shared_where, embedder=hashing(), agent="writer")
     mem.add_many({"content": f"Note {n} is about something else."} for n in range(50))
     note = mem.add(f"The {MARKER} vault opens at nine.", {"tag": MARKER}, title=MARKER, source=f"{MARKER}.txt")
-    mem.working.pin(id=note.id)
     mem.working.add(f"I should remember {MARKER}.")
     mem.revise(note.id, f"The {MARKER} vault opens at ten. " + "The guards walk their rounds. " * 200)
+    (summary,) = mem.consolidate().summaries
+    assert MARKER in summary.content
+    mem.working.pin(id=summary.id)
     mem.add(f"So {MARKER} is late.", sources=[note.id], private=True)
     mem.facts.set(MARKER.title(), "opens_at", f"ten, {MARKER} time", literal=True, sources=[note.id])
-    assert MARKER in mem.consolidate().summaries[0].content
     mem.feedback(mem.search(MARKER).query_id, useful=[note.id])
     assert MARKER in mem.ask(f"When does the {MARKER} vault open?").response
     mem.queries.save("A long one", response=f"{MARKER} " * 200)  # stored compressed
