@@ -1,4 +1,6 @@
 import asyncio
+import socket
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -9,6 +11,7 @@ from support.servers import serving
 
 import yoriai
 from yoriai import MemoryEntry
+from yoriai.model.facts import AmbiguousName
 
 
 @pytest.fixture
@@ -119,6 +122,64 @@ def test_the_async_class_and_the_command_line_take_a_url(server, remote):
 
     assert asyncio.run(use()) == ["We ship on Friday."]
     assert cli_json("search", "ship", YORIAI_DB=server.url, YORIAI_TOKEN=token)["hits"][0]["content"].startswith("We")
+
+
+def test_a_token_for_this_machine_never_goes_through_a_proxy(server, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        for name, value in (("http_proxy", f"http://127.0.0.1:{deaf.getsockname()[1]}"), ("no_proxy", "")):
+            monkeypatch.setenv(name, value)
+        with server.open() as mem:
+            assert mem.count() == 0
+
+
+def test_uploads_that_stall_hold_up_no_search(server):
+    head = f"POST /v1/add_many HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {server.token('write')}\r\n"
+    head += "Content-Type: application/x-ndjson\r\nContent-Length: 99\r\n\r\n"
+    with ExitStack() as connections:
+        for _ in range(80):
+            connection = socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2])))
+            connections.enter_context(connection).sendall(head.encode())
+        with server.http(server.token()) as http:
+            for _ in range(20):
+                assert http.post("/v1/search", json={"query": "x"}).status_code == 200
+
+
+def test_importing_a_file_streams_it_from_the_client(remote, tmp_path):
+    (tmp_path / "notes.csv").write_text("content,topic\nWe ship on Friday.,plan\n出荷は金曜日,plan\n", encoding="utf-8")
+    assert [remote.import_(tmp_path / "notes.csv").added for _ in range(2)] == [2, 0]
+    assert remote.count({"topic": "plan"}) == 2
+
+
+def test_an_export_streams_out_and_into_another_tenant_without_tokens(server, remote, local, tmp_path):
+    remote.add("出荷は金曜日", {"nested": {"list": [1.5, None]}}, private=True)
+    remote.facts.set("Aiko", "lives_in", "Osaka")
+    remote.export(tmp_path / "remote.jsonl")
+    local.export(tmp_path / "local.jsonl")
+    exported = (tmp_path / "remote.jsonl").read_bytes()
+    assert exported == (tmp_path / "local.jsonl").read_bytes()
+    assert b'"tokens"' not in exported and b'"replies"' not in exported
+    with server.open(agent="planner", tenant="other") as other:
+        (tmp_path / "torn.jsonl").write_bytes(exported[:-9])
+        with pytest.raises(yoriai.InvalidInput, match="torn"):
+            other.import_(tmp_path / "torn.jsonl")
+        assert other.count() == 0
+        other.import_(tmp_path / "remote.jsonl")
+        assert list(other.entries()) == list(remote.entries())
+
+
+def test_helpers_that_are_built_on_operations_work(remote, local):
+    with remote.session("chat") as chat:
+        chat.add("The draft is in review.")
+        assert local.sessions.entries("chat") == chat.entries() != []
+    assert local.count() == 0
+    remote.facts.set("Aiko", "lives_in", "Osaka")
+    assert remote.graph.to_networkx().edges == local.graph.to_networkx().edges
+    for id in ("crm:1", "crm:2"):
+        remote.entities.remember(id, name="John Doe")
+    with pytest.raises(AmbiguousName) as raised:
+        remote.entities.get("John Doe")
+    assert sorted(raised.value.candidates) == ["crm:1", "crm:2"]
 
 
 def test_a_handle_that_cannot_work_says_why(server, remote, monkeypatch):

@@ -28,7 +28,8 @@ class Running:
         return yoriai.open(self.url, token=self.token(role, agent, tenant))
 
     def http(self, token=None):
-        return httpx2.Client(base_url=self.url, headers={"Authorization": f"Bearer {token}"} if token else {})
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return httpx2.Client(base_url=self.url, headers=headers, verify=False)  # loading certificates is slow
 
 
 @contextmanager

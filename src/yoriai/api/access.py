@@ -1,15 +1,18 @@
 """Tokens and tenants, for serving a store to others."""
 
 import builtins
+from dataclasses import asdict
 
 from yoriai.api.handle import Handle
 from yoriai.api.operations import namespace, operation
 from yoriai.ledger import tokens
 from yoriai.ledger.tenant import Transaction
-from yoriai.model import checks, clock
+from yoriai.lifecycle.chores import RETENTION
+from yoriai.model import checks, clock, policies
 from yoriai.model.access import ROLES, Role, Token
 from yoriai.model.clock import Duration
-from yoriai.model.errors import AccessDenied, NotFound
+from yoriai.model.errors import AccessDenied, Conflict, NotFound
+from yoriai.model.policies import RetentionLike
 from yoriai.store.workspace import Workspace
 
 
@@ -46,7 +49,7 @@ class Tokens:
         """List the tokens, oldest first, without their secrets."""
         return tokens.managed_by(self._workspace.ledger)
 
-    @operation("admin", destructive=True)
+    @operation("admin")
     def revoke(self, id: str) -> Token:
         """End a token. Every server refuses it from its next request on."""
         checks.name(id, "id")
@@ -63,6 +66,23 @@ class Tokens:
 class Tenants:
     def __init__(self, workspace: Workspace) -> None:
         self._storage = workspace.storage
+
+    @operation("operator")
+    def create(self, name: str, *, retention: RetentionLike) -> Token:
+        """Start a tenant, and return its first admin token.
+
+        `retention` is how long it keeps memories: a period such as "90d", "forever", or the rules
+        that `retention.set` takes.
+        """
+        rules = [asdict(rule) for rule in policies.parse_retention(retention)]
+
+        def work(transaction: Transaction) -> Token:
+            if not transaction.is_first:
+                raise Conflict(f"The tenant {name!r} exists already. Choose another name.")
+            transaction.save_setting(RETENTION, rules)
+            return tokens.create(transaction, "admin", None, "made with the tenant")
+
+        return self._storage.ledger(checks.name(name, "name"), None).write(work)
 
     @operation("operator")
     def list(self) -> builtins.list[str]:

@@ -16,11 +16,12 @@ from yoriai.api.operations import Operation
 from yoriai.model import notices
 from yoriai.model.access import Token
 from yoriai.model.entry import Progress
-from yoriai.model.errors import AccessDenied, BatchError, InvalidInput, StorageError, YoriaiError
+from yoriai.model.errors import AccessDenied, BatchError, InvalidInput, StorageError
 
 _PAUSES = (0.05, 0.25, 1.0, 2.0)
 """Seconds before each retry."""
 _TRY_AGAIN = (429, 502, 504)
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _CHUNK_BYTES = 65_536
 # Consolidating or erasing a large tenant sends nothing for a long time.
 _TIMEOUT = httpx2.Timeout(3_600, connect=10)
@@ -34,7 +35,11 @@ class Client:
                 f"{self.url} needs a token: pass token=..., or set YORIAI_TOKEN. "
                 "Make one with `yoriai tokens create ROLE` where the store is."
             )
-        self._http = httpx2.Client(headers={"Authorization": f"Bearer {token.strip()}"}, timeout=_TIMEOUT)
+        self._http = httpx2.Client(
+            headers={"Authorization": f"Bearer {token.strip()}"},
+            timeout=_TIMEOUT,
+            mounts={f"all://{host}": None for host in _LOOPBACK},  # HTTP_PROXY would be sent the token
+        )
 
     def whoami(self) -> Token:
         with self._explained():
@@ -82,9 +87,19 @@ class Client:
     def _upload(self, operation: Operation, arguments: dict[str, Any], rows: "_Rows") -> httpx2.Response:
         query = {"arguments": wire.encode(arguments).decode()}
         response = self._request(operation, content=rows, params=query, headers={"Content-Type": wire.JSON_LINES})
-        if rows.refusal and response.is_success:
-            raise rows.refusal
-        return response
+        if rows.refusal is None:
+            return response
+        try:
+            self._read(response)
+        except BatchError:  # an earlier row stopped it
+            raise
+        except InvalidInput:  # it takes all or nothing, and was given a part
+            raise rows.refusal from None
+        raise BatchError(
+            f"Row {rows.sent} (counting from 0): {rows.refusal} "
+            f"The {rows.sent} rows before it are stored, and none after it.",
+            rows.sent,
+        ) from rows.refusal
 
     def _items(self, operation: Operation, response: httpx2.Response) -> Iterator[Any]:
         with self._explained():
@@ -122,23 +137,23 @@ class _Rows:
             raise InvalidInput(f"{name} must be an iterable of rows, not {type(rows).__name__}.")
         self._rows = rows
         self._progress = progress or (lambda done, total: None)
-        self.refusal: YoriaiError | None = None
+        self.sent = 0
+        self.refusal: InvalidInput | None = None
 
     def __iter__(self) -> Iterator[bytes]:
-        chunk, sent = bytearray(), 0
+        chunk = bytearray()
         try:
             for row in self._rows:
                 chunk += wire.encode(row) + b"\n"
-                sent += 1
+                self.sent += 1
                 if len(chunk) >= _CHUNK_BYTES:
                     yield bytes(chunk)
                     chunk.clear()
-                    self._progress(sent, None)
+                    self._progress(self.sent, None)
         except InvalidInput as error:
-            message = f"Row {sent} (counting from 0): {error} The {sent} rows before it are stored, and none after it."
-            self.refusal = BatchError(message, sent)
+            self.refusal = error
         yield bytes(chunk)
-        self._progress(sent, None)
+        self._progress(self.sent, None)
 
 
 def _checked_url(url: str) -> str:

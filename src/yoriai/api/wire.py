@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import fields, is_dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
@@ -51,8 +51,8 @@ def reviver(annotation: Any) -> Reviver | None:
     origin, parts = get_origin(annotation), get_args(annotation)
     if origin in (Union, UnionType):
         return _union_reviver([part for part in parts if part is not NoneType])
-    if annotation is datetime:
-        return datetime.fromisoformat
+    if annotation in (datetime, date):
+        return annotation.fromisoformat  # type: ignore[no-any-return]
     if annotation is timedelta:
         return lambda seconds: timedelta(seconds=seconds)
     if isinstance(annotation, type) and is_dataclass(annotation):

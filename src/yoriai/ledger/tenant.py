@@ -102,6 +102,8 @@ class Transaction(View):
                 f"Tenant {tenant!r} is being moved to {fence['to']}, and nothing was written. "
                 "If that move was interrupted, run `yoriai move-tenant` again."
             )
+        self.is_first = stored.clock == 0
+        """This write starts the tenant."""
         self.now = max(clock.now(), stored.clock + 1)
         """This write's time. It is later than every earlier write's, even if the clock steps back."""
         self._state = stored._replace(clock=self.now)

@@ -1,5 +1,6 @@
 """The ASGI application."""
 
+import asyncio
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from functools import cache
@@ -51,7 +52,7 @@ def create_app(
             async with mcp.manager.run():
                 yield
         finally:
-            gate.close()
+            await asyncio.to_thread(gate.close)  # an upload that is still running needs this loop
 
     # FastAPI's pages for trying an API load their scripts from a CDN.
     app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None)

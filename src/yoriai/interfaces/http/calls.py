@@ -15,7 +15,7 @@ from yoriai.interfaces.http.bodies import Body
 from yoriai.interfaces.http.gate import Caller, Gate
 from yoriai.interfaces.http.responses import JSON, failure
 from yoriai.model import notices
-from yoriai.model.errors import NotFound, StorageError, YoriaiError
+from yoriai.model.errors import AccessDenied, NotFound, StorageError, YoriaiError
 from yoriai.model.plain import to_json
 
 _PAGE_BYTES = 131_072
@@ -38,8 +38,13 @@ class Calls:
         caller = await self._gate.admit(request, operation.access if operation else "read")
         if operation is None:
             raise NotFound(f"This server has no operation {request.path_params['name']!r:.80}. See /openapi.json.")
+        if operation.access == "admin" and operation.destructive and caller.token.agent is not None:
+            raise AccessDenied(
+                f"{operation.name} can delete what is private to others, so it needs a token with no agent."
+            )
         body = Body(request, self._most_bytes)
-        if operation.streamed_parameter and request.headers.get("content-type", "").startswith(wire.JSON_LINES):
+        upload = request.headers.get("content-type", "").startswith(wire.JSON_LINES)
+        if upload and operation.streamed_parameter:
             arguments = bodies.arguments(request.query_params.get("arguments", ""))
             arguments[operation.streamed_parameter] = body.rows()
         else:
@@ -50,7 +55,7 @@ class Calls:
             first = await self._gate.in_thread(next, pages, b"")
             return StreamingResponse(self._stream(first, pages), media_type=wire.JSON_LINES)
         key = request.headers.get("idempotency-key") if operation.access != "read" else None
-        return await self._gate.in_thread(self._answer, caller, operation, arguments, key, body)
+        return await self._gate.in_thread(self._answer, caller, operation, arguments, key, body, upload=upload)
 
     def _answer(
         self, caller: Caller, operation: Operation, arguments: dict[str, Any], key: str | None, body: Body

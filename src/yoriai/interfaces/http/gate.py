@@ -20,6 +20,7 @@ from yoriai.store.storage import Storage
 T = TypeVar("T")
 
 _THREADS = 64
+_UPLOADS = 8
 _BUCKETS = 10_000
 
 
@@ -37,6 +38,8 @@ class Gate:
         self.handles = Handles(storage, options)
         self._limiter = RateLimiter(rate)
         self._threads = ThreadPoolExecutor(_THREADS, "yoriai-request")
+        # An upload holds its thread for as long as its client takes, so slow ones must not use up the others.
+        self._upload_threads = ThreadPoolExecutor(_UPLOADS, "yoriai-upload")
 
     async def admit(self, request: Request, access: Access) -> Caller:
         """Asks the ledger each time, so that a revocation holds on every server at once."""
@@ -58,11 +61,13 @@ class Gate:
             raise AccessDenied(f"This needs a token with the role {access!r}, and yours has {token.role!r}.")
         return Caller(token, secret)
 
-    def in_thread(self, function: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
-        return asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
+    def in_thread(self, function: Callable[..., T], *arguments: Any, upload: bool = False) -> "asyncio.Future[T]":
+        threads = self._upload_threads if upload else self._threads
+        return asyncio.get_running_loop().run_in_executor(threads, function, *arguments)
 
     def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
+        for threads in (self._threads, self._upload_threads):
+            threads.shutdown(cancel_futures=True)
         self.handles.close()
 
     def _look_up(self, tenant: str, secret: str) -> Token | None:
