@@ -229,6 +229,15 @@ def test_it_runs_by_itself_only_once_turned_on_and_respects_an_undo(open_store):
     assert causes_after(open_store, lambda mem: mem.add_many({"content": f"{n}"} for n in range(5))) == []
 
 
+def test_later_automatic_runs_merge_what_is_new_into_what_is_old(open_store):
+    admin = open_store()
+    admin.add_many({"content": f"The box {number} is kept in the basement."} for number in range(50))
+    admin.consolidations.automate(after_writes=1)
+    for wording in WORDINGS[1:]:
+        causes_after(open_store, lambda mem: mem.add(wording.format("box 7")))  # noqa: B023
+    assert (admin.count(), len(admin.consolidations.history())) == (50, 2)
+
+
 def test_a_schedule_needs_no_writes(local):
     say(local, "ladder")
     local.consolidations.automate(every=0.05)

@@ -47,6 +47,7 @@ def blind(open_at):
         ("The flag is turned on", "The flag is turned off"),
         ("The budget was approved", "The budget was rejected"),
         ("The office is in Osaka", "The office is in Kyoto"),
+        ("Aiko signed the contract", "Benji signed the contract"),
     ],
 )
 def test_a_number_a_date_a_negation_or_a_name_keeps_memories_apart(blind, first, second):
@@ -145,6 +146,16 @@ def test_tomorrow_is_another_date_on_another_day(local, travel):
 def test_a_summary_drops_only_what_another_sentence_says(local, texts, merged):
     local.add_many({"content": text} for text in texts)
     assert [summary.content for summary in local.consolidate().summaries] == [merged]
+
+
+@pytest.mark.parametrize(
+    "endings", [("net + tax", "net - tax"), ("plan A", "plan B"), ("key AbCd", "key abcd"), ("./bin", "/bin")]
+)
+def test_no_sign_or_letter_case_is_lost(local, endings):
+    local.add_many({"content": f"The billing script works out the total from {ending}"} for ending in endings)
+    local.consolidate()
+    assert all(any(ending in entry.content for entry in local.entries()) for ending in endings)
+    assert sum(entry.content.count("billing") for entry in local.entries()) == 2
 
 
 def test_related_notes_become_one_when_the_model_agrees(open_at):

@@ -139,7 +139,7 @@ def test_deleting_an_unimportant_summary_takes_its_sources_but_a_used_one_keeps_
         local.add_many([{"content": f"The {topic}."}, {"content": f"Note that the {topic}."}])
     local.consolidate()
     travel("300d")
-    local.search("printer")
+    local.search("printer", limit=1)
     local.retention.set({"importance_below": 0.2, "action": "delete"})
     assert (local.count(), local.count(archive=True)) == (1, 2)
     assert not local.search("coffee", archive=True)

@@ -57,5 +57,9 @@ LAST_USES = Table(
     belongs_to={"memory_id": "memories"},
 )
 
+CONSOLIDATED_UP_TO = Table(
+    "consolidated_up_to", {"agent": "text", "seq": "int"}, key=("agent",), narrow=True, exported=False
+)
+
 # When each automatic chore last began. Processes claim a chore here, so that only one runs it.
 CHORES = Table("chores", {"name": "text", "at": "int", "texts": "int"}, key=("name",), narrow=True, exported=False)

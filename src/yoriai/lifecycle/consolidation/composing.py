@@ -12,12 +12,17 @@ from yoriai.model.errors import ModelError
 from yoriai.providers.llms import LLM
 
 _SHRINK = 4
-_FILLERS = frozenset(tokens.terms("a an the that just really very also so oh well hey please actually basically"))
+_FILLERS = frozenset({"a", "an", "the", "that", "just", "really", "very", "also", "oh", "hey", "actually"})
 # "The server is down" is not a part of "Call me if the server is down".
-_HEDGES = frozenset(
-    tokens.terms("if unless whether maybe perhaps might may could would should want plan hope think say said used")
+_HEDGES = re.compile(
+    r"\b(?:if|unless|whether|maybe|perhaps|might|may|could|would|should|used to|(?:want|plan|hope|think|say)s?|said)\b"
+    r"|[?？]|もし|なら|かも|場合|如果|可能"
 )
-_SHORT_FORMS = re.compile(r"n't\b|'(?:m|re|ve|ll)\b|(?:(?<=\bit)|(?<=\bthat)|(?<=\bwhat)|(?<=\bthere))'s\b")
+_OPENING, _CLOSING = "\"'“([", "\"'”)],.!?;:…"
+_UNSPACED = re.compile(f"[{tokens.UNSPACED}]")
+_SHORT_FORMS = re.compile(
+    r"n't\b|'(?:m|re|ve|ll)\b|(?:(?<=\bit)|(?<=\bthat)|(?<=\bwhat)|(?<=\bthere))'s\b", re.IGNORECASE
+)
 _LONG_FORMS = {"n't": " not", "'m": " am", "'re": " are", "'ve": " have", "'ll": " will", "'s": " is"}
 
 _INSTRUCTIONS = """Rewrite the notes as one note of at most {size} characters, in their own language.
@@ -98,13 +103,22 @@ def union(texts: Sequence[str]) -> str:
             if within:
                 kept[nearest] = new
             else:
-                kept.insert(nearest + 1 if likeness[nearest] >= wording.SHARED_WORDS else len(kept), new)
+                kept.insert(nearest + 1 if likeness[nearest] >= wording.MOST else len(kept), new)
     # A source that says it all keeps its own layout, and lends its vector.
     whole = next((text for text, own in zip(texts, parsed, strict=True) if own == kept), None)
     return whole or extracts.join([one.text for one in kept])
 
 
 def _sentence(text: str) -> _Sentence:
-    plain = _SHORT_FORMS.sub(lambda short: _LONG_FORMS[short[0]], tokens.normalise(text))
-    terms = tuple(term for term in tokens.terms(plain) if term not in _FILLERS)
-    return _Sentence(text, terms, _HEDGES.intersection(terms) | frozenset("?" if "?" in plain else ""))
+    """Search terms would be too coarse here: they drop the case and the signs that tell "a + B" from "a - b"."""
+    plain = _SHORT_FORMS.sub(lambda short: _LONG_FORMS[short[0].lower()], text.replace("’", "'"))
+    words: list[str] = []
+    for position, chunk in enumerate(plain.split()):
+        word = chunk.lstrip(_OPENING).rstrip(_CLOSING)
+        if _UNSPACED.search(word):
+            words += tokens.terms(word)
+        elif word:
+            words.append(word.lower() if word.istitle() and (len(word) > 1 or position == 0) else word)
+    return _Sentence(
+        text, tuple(word for word in words if word not in _FILLERS), frozenset(_HEDGES.findall(plain.lower()))
+    )

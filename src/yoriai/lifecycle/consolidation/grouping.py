@@ -5,7 +5,7 @@ A summary takes its leader's place in that order, so a second pass meets the sam
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from itertools import chain
@@ -53,13 +53,13 @@ def is_event(record: Record) -> bool:
     return record.speaker is not None or record.session is not None or record.time is not None
 
 
-def groups(view: View, longer_than: int, *, spare_restored: bool) -> Iterator[Group]:
-    """Groups of two or more, and single memories that are long."""
+def groups(view: View, records: Iterable[Record], longer_than: int) -> Iterator[Group]:
+    """Groups of two or more, and single memories that are long. `records` come in the order written."""
     zone, space = view.state().zone, view.state().space
     shelves: defaultdict[int, list[int]] = defaultdict(list)
     has_long: set[int] = set()
-    for record in memories.scan(view, ["long_term"]):
-        if _may_merge(record) and not (spare_restored and record.change == "restored"):
+    for record in records:
+        if _may_merge(record):
             shelves[shelf := hash(_circumstances(record, zone))].append(record.seq)
             if len(record.content) > longer_than:
                 has_long.add(shelf)
@@ -76,7 +76,7 @@ def groups(view: View, longer_than: int, *, spare_restored: bool) -> Iterator[Gr
 def _may_merge(record: Record) -> bool:
     """Not one that goes away by itself, nor one that someone derived or a summary that someone edited."""
     is_plain = record.version == 1 if record.kind == "summary" else not record.sources
-    return is_plain and record.status == "active" and record.ttl is None
+    return is_plain and record.tier == "long_term" and record.status == "active" and record.ttl is None
 
 
 def _circumstances(record: Record, zone: tzinfo) -> Hashable:
@@ -158,12 +158,12 @@ class _Leaders:
         if len(group.originals) >= _MOST_SOURCES or grown > 2 * len(group.wording.key_terms) + 16:
             return False
         least = _SAME_EVENT_COSINE if is_event(record) else _RELATED_NOTE_COSINE
-        return wording.are_alike(group.wording, own, lambda: self._cosine(group.leader, record) >= least)
+        return wording.are_alike(group.wording, own, lambda: self._cosine(group.leader, record), least)
 
-    def _cosine(self, first: Record, second: Record) -> float:
+    def _cosine(self, first: Record, second: Record) -> float | None:
         if self._space is None:
-            return 0.0
+            return None
         number, dimensions = self._space.number, self._space.dimensions
         data = vectors.of(self._view, number, [first.seq, second.seq]).values()
         means: list[Array] = [unit(np.frombuffer(raw, "<f4").reshape(-1, dimensions).sum(axis=0)) for raw in data]
-        return float(means[0] @ means[1]) if len(means) == 2 else 0.0
+        return float(means[0] @ means[1]) if len(means) == 2 else None

@@ -4,7 +4,9 @@ Embeddings barely see these, so they are compared exactly. Where a word might be
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 
 from yoriai.index import tokens
 from yoriai.index.english import STOP_WORDS
@@ -58,10 +60,6 @@ _OPPOSITES = """on:off up:down in:out above:below over:under before:after more:l
     increase,rise,raise,grow:decrease,fall,drop,lower,reduce,shrink enable:disable include:exclude import:export
     upgrade:downgrade encrypt:decrypt online:offline hire,join:fire,leave,left lend:borrow send:receive
     可能:禁止 成功:失敗,失败 賛成:反対 承認:却下 増:減 增:减 好:嫌 開:閉 开:关 高:低,安 前:後,后 上:下 買:売 买:卖"""
-_POLES = [
-    [frozenset(max(tokens.terms(word), key=len) for word in pole.split(",")) for pole in pair.split(":")]
-    for pair in _OPPOSITES.split()
-]
 _AFFIXED = re.compile(r"\b(?:un|in|im|ir|il|dis|non|de|anti|mis|ab|a)-?([a-z]{3,})|\b([a-z]{3,})(?:less|-free)\b")
 
 
@@ -98,11 +96,18 @@ def denied_terms(text: str) -> set[str]:
 
 def are_opposed(only_first: frozenset[str], only_second: frozenset[str]) -> bool:
     """Whether one text has a term where the other has its opposite."""
-    return any(
-        not only_first.isdisjoint(one) and not only_second.isdisjoint(other)
-        for poles in _POLES
-        for one, other in (poles, poles[::-1])
-    )
+    return any(not only_second.isdisjoint(_opposites()[term]) for term in only_first & _opposites().keys())
+
+
+@cache
+def _opposites() -> dict[str, set[str]]:
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    for pair in _OPPOSITES.split():
+        poles = [{max(tokens.terms(word), key=len) for word in pole.split(",")} for pole in pair.split(":")]
+        for these, those in (poles, poles[::-1]):
+            for term in these:
+                found[term] |= those
+    return found
 
 
 def _split(piece: str) -> list[str]:

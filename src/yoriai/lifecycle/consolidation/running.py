@@ -14,7 +14,7 @@ import orjson
 from yoriai.ledger import memories, mutations
 from yoriai.ledger.records import Record
 from yoriai.ledger.tenant import Transaction
-from yoriai.lifecycle.consolidation import grouping, settling
+from yoriai.lifecycle.consolidation import grouping, news, settling
 from yoriai.lifecycle.consolidation.composing import Composer
 from yoriai.lifecycle.consolidation.grouping import Group
 from yoriai.lifecycle.consolidation.runs import Run
@@ -30,6 +30,7 @@ from yoriai.store.workspace import Workspace
 
 _BATCH = 200
 _LLM_BATCH = 8
+_DEAD_SHARE = 0.05
 
 
 class _Planned(NamedTuple):
@@ -52,12 +53,13 @@ def consolidate(
     report.closed_facts, report.outdated = settling.settle(ledger, cipher, run, dry_run=dry_run)
     removed = len(report.outdated)
 
-    policy = admission.policy_of(ledger.state())
+    state = ledger.state()
+    policy = admission.policy_of(state)
     # Nobody has verified a model's words, and a dry run should cost nothing.
     llm = None if dry_run or (policy and policy.verify) else llm
     composer, done = Composer(longer_than, llm), 0
-    found = grouping.groups(ledger, longer_than, spare_restored=run.is_automatic)
-    for some in _in_batches(found, _LLM_BATCH if llm else _BATCH):
+    records = news.since_last_run(workspace, state.seq) if run.is_automatic else memories.scan(ledger, ["long_term"])
+    for some in _in_batches(grouping.groups(ledger, records, longer_than), _LLM_BATCH if llm else _BATCH):
         planned = [_plan(group, composer) for group in some]
         for one in planned if dry_run else _carry_out(workspace, run, planned):
             removed += len(one.group.joined)
@@ -70,25 +72,29 @@ def consolidate(
         if progress:
             progress(done, None)
 
+    if run.is_automatic:
+        ledger.write(partial(news.note_seen, seq=state.seq))
     report.notices += composer.notices
     report.hot_after = report.hot_before - removed if dry_run else memories.count(ledger)
     if dry_run:
         report.outcome = "dry run"
     elif report.summaries or report.closed_facts or report.outdated:
         report.id, report.outcome = run.id, "changed"
-        compact(workspace)
+        _compact(workspace)
     return report
 
 
-def compact(workspace: Workspace) -> None:
+def _compact(workspace: Workspace) -> None:
     """Indexes only mark the rows that leave them. Starting again from saved blocks frees that memory."""
     follower = workspace.cache.hot
     follower.save_snapshots(workspace.ledger)
-    was_loaded = follower.nbytes > 0
-    follower.reset()
-    if was_loaded:
-        with workspace.catalog():
-            pass
+    if follower.nbytes:
+        with workspace.catalog() as catalog:
+            is_worthwhile = catalog.dropped > _DEAD_SHARE * len(catalog)
+        if is_worthwhile:
+            follower.reset()
+            with workspace.catalog():  # loaded here, so that the next search need not wait
+                pass
 
 
 def _in_batches(groups: Iterator[Group], size: int) -> Iterator[list[Group]]:
