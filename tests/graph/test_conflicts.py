@@ -98,7 +98,8 @@ def test_branched_facts_both_hold_until_a_general_value_follows(mem, disputed):
 def test_overlapping_stated_intervals_conflict(mem):
     long = mem.facts.set("Acme", "ceo", "Ann", valid_from=2010, valid_until=2020)
     late = mem.facts.set("Acme", "ceo", "Bob", valid_from=2015)
-    assert len(mem.conflicts()) == 1
+    [conflict] = mem.conflicts()
+    assert list(map(str, conflict.facts)) == ["Acme ceo Ann (2010 to 2020, past)", "Acme ceo Bob (since 2015)"]
     mem.supersede(long.id, late.id)
     assert (mem.conflicts(), mem.facts.history(long.id)[-1].valid_until) == ([], "2015")
 

@@ -182,6 +182,10 @@ def test_a_file_of_facts_loads_as_people_save_it(quick, tmp_path):
     report = quick.facts.load(path, ignore=["id"])
     assert (report.added, [refusal.row for refusal in report.refused]) == (1, [3])
     assert spans(quick.facts.timeline("Ada")) == [("賞", "1952", "1952")]
+    path.write_text(json.dumps({**row, "ID": None, "valid_from": "01/02/2020", "valid_to": "3 March 2020"}))
+    assert "could be 2020-01-02 or 2020-02-01" in quick.facts.load(path).refused[0].reason
+    quick.facts.load(path, date_order="dmy")
+    assert spans(quick.facts.timeline("Ada"))[1] == ("賞", "2020-02-01", "2020-03-03")
     path.write_text(json.dumps(row, ensure_ascii=False), encoding="cp932")
     with pytest.raises(InvalidInput, match="not UTF-8"):
         quick.facts.load(path)

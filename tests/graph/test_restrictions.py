@@ -131,6 +131,6 @@ def test_erasing_an_entity_leaves_no_trace_of_it(tmp_path, open_at):
     ann.entities.merge(ann.entities.remember("Mr Plumtree").id, "crm:1")
     bob.facts.add("Aiko", "knows", "Zeddy", private=True)
     bob.facts.set("Aiko", "lives_in", "Osaka")
-    ann.erase_entity("Zeddy")
+    open_at(tmp_path / "team.db").purge(entity="Zeddy")
     assert [fact.object for fact in bob.facts.timeline("Aiko")] == ["Osaka"]
     assert not [word for word in (b"vexley", b"zeddy", b"quoits", b"plumtree") if word in bytes_of(tmp_path)]

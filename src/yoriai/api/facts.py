@@ -91,14 +91,22 @@ class Facts(GraphPart):
         return recording.add_many(self._ledger, self._cipher, enumerate(facts), progress)
 
     @operation("write", local=True)
-    def load(self, path: str | Path, *, ignore: Sequence[str] = (), progress: Progress | None = None) -> FactReport:
+    def load(
+        self,
+        path: str | Path,
+        *,
+        ignore: Sequence[str] = (),
+        date_order: str | None = None,
+        progress: Progress | None = None,
+    ) -> FactReport:
         """State the facts in a JSON or JSON Lines file, and report the lines that are not valid.
 
-        Rows are as for `add_many`. `ignore` names fields of theirs to leave out.
+        Rows are as for `add_many`. `ignore` names fields of theirs to leave out, and `date_order`
+        ("dmy", "mdy" or "ymd") settles dates such as 01/02/2024.
         """
         from yoriai.importers import fact_files
 
-        rows = fact_files.read(self._path(path), checks.names(ignore, "ignore", limits.RESULTS))
+        rows = fact_files.read(self._path(path), checks.names(ignore, "ignore", limits.RESULTS), date_order)
         return recording.add_many(self._ledger, self._cipher, rows, progress)
 
     @operation("write")

@@ -1,6 +1,7 @@
 """Listing what cannot both be right, and settling it as the caller decides."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import product
 
@@ -63,7 +64,7 @@ def branch(pen: Pen, first: str, second: str, contexts: Sequence[str]) -> Resolu
 def _between_facts(lens: Lens) -> Iterator[Disagreement]:
     seen = set()
     for ids in lens.rows(_CLASHES):
-        first, second = facts = [timeline.one(lens, id) for id in ids]
+        first, second = facts = [_as_claimed(lens, id) for id in ids]
         if (pair := frozenset((first.id, second.id))) not in seen:
             seen.add(pair)
             sources = memories.readable_by(lens.view, "id", first.sources + second.sources)
@@ -75,6 +76,12 @@ def _between_facts(lens: Lens) -> Iterator[Disagreement]:
             )
             reason = f"{first.subject} {first.predicate} {values}, {when}."
             yield Disagreement("fact", first.id, second.id, reason, facts, [source.entry() for source in sources])
+
+
+def _as_claimed(lens: Lens, id: str) -> Fact:
+    """With the end that it states, not the one that its rival imposes."""
+    stated = timeline.versions(lens, id)[-1]
+    return replace(timeline.one(lens, id), valid_until=stated.valid_until, end=stated.end, past=stated.past)
 
 
 def _between_memories(lens: Lens) -> Iterator[Disagreement]:
@@ -115,19 +122,16 @@ def _rivals(pen: Pen, changed: str, cause: str) -> tuple[Fact, Fact]:
     first, second = timeline.one(pen, changed), timeline.one(pen, cause)
     if first.id == second.id or (first.subject_id, first.predicate) != (second.subject_id, second.predicate):
         raise InvalidInput("These are not two values of one subject and predicate.")
-    shared = {
-        fact.id
-        for fact in timeline.by_id(
-            pen.public(), [said.id for id in (changed, cause) for said in timeline.statements_of(pen, id)]
-        )
-    }
-    is_shared = [any(said.id in shared for said in timeline.statements_of(pen, id)) for id in (changed, cause)]
-    if is_shared == [True, False]:
+    if _is_shared(pen, changed) and not _is_shared(pen, cause):
         raise InvalidInput(
             f"Fact {cause!r} is restricted, so it cannot change {changed!r}, which every agent sees. "
             "Correct or retract one of them instead."
         )
     return first, second
+
+
+def _is_shared(lens: Lens, id: str) -> bool:
+    return bool(timeline.by_id(lens.public(), [said.id for said in timeline.statements_of(lens, id)]))
 
 
 def _link_sources(pen: Pen, first: Fact, second: Fact, relation: str, contexts: Sequence[str] = ()) -> None:

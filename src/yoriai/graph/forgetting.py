@@ -1,12 +1,12 @@
-"""Erasing from the graph, through all of record time and whoever the rows are private to."""
+"""Erasing from the graph, through all of record time."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import orjson
 
-from yoriai.graph import identity
-from yoriai.graph.lens import Lens
+from yoriai.graph import identity, merging
+from yoriai.graph.lens import Pen
 from yoriai.graph.statements import unseal
 from yoriai.ledger import evidence
 from yoriai.ledger.tenant import Transaction
@@ -30,19 +30,38 @@ def forget_memories(transaction: Transaction, memory_ids: Sequence[str], cipher:
     return _told(evidence.withdraw(transaction, memory_ids), cipher)
 
 
-def forget_entity(transaction: Transaction, reference: str, cipher: Cipher | None = None) -> Forgotten:
-    """Remove an entity with its names, properties and facts, and those that were merged with it."""
-    lens = Lens(transaction)
-    id = identity.require(lens, reference).id
-    members = identity.family(lens, id)
-    select = f"SELECT {evidence.REMOVED_COLUMNS} FROM facts WHERE tenant = :tenant"
-    rows = lens.rows(f"{select} AND subject = :id UNION {select} AND object = :id", id=id)
-    names = evidence.delete_entities(transaction, members)
-    removed = evidence.delete_versions(transaction, rows)
+def forget_entity(
+    transaction: Transaction, reference: str, cipher: Cipher | None = None, *, all_agents: bool = True
+) -> Forgotten:
+    """Remove an entity with its names, properties and facts, and those that were merged with it.
+
+    Without `all_agents`, other agents' private facts stay, and the entity lives on for them as a bare name.
+    """
+    pen = Pen(transaction)
+    id = identity.require(pen, reference).id
+    members = identity.family(pen, id)
+    names = identity.names_of(pen, members)
+    reach = "" if all_agents else "AND (owner IS NULL OR owner = :agent)"
+    select = f"SELECT {evidence.REMOVED_COLUMNS} FROM facts WHERE tenant = :tenant {reach}"
+    rows = pen.rows(f"{select} AND subject = :id UNION {select} AND object = :id", id=id)
+    removed = evidence.delete_versions(transaction, rows, sparing=members)
+    _strip(pen, members)
+    evidence.prune_entities(transaction, members)
     # Entities that go only because nothing names them now were not asked to be forgotten.
     removed.names = names
     removed.entities += len(members)
     return _told(removed, cipher)
+
+
+def _strip(pen: Pen, members: Sequence[str]) -> None:
+    """Take away all that was shared about these entities: merges, types and aliases."""
+    for id in members:
+        merging.move(pen, [id], members[0], id)
+        sql = """UPDATE entities SET declared = 0, type = NULL, merged_into = NULL
+            WHERE tenant = :tenant AND id = :id RETURNING name"""
+        [(name,)] = pen.rows(sql, id=id)
+        identity.drop_names(pen, id)
+        identity.add_name(pen, id, name)
 
 
 def _told(removed: evidence.Removed, cipher: Cipher | None) -> Forgotten:

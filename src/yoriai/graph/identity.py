@@ -80,6 +80,7 @@ def introduce(pen: Pen, name: str, id: str | None = None) -> Identity:
             now=pen.now,
             id=id,
         )
+        drop_names(pen, id)
     else:
         taken = any(one.named == name for one in others)
         id = id or (name if _LOOKS_LIKE_AN_ID.match(name) and not taken else f"e{secrets.token_hex(8)}")
@@ -93,6 +94,10 @@ def add_name(pen: Pen, id: str, name: str) -> None:
         f"{ENTITY_NAMES.insert} ON CONFLICT (tenant, key, entity) DO UPDATE SET name = excluded.name",
         (pen.view.tenant, names.key(name), id, name),
     )
+
+
+def drop_names(pen: Pen, id: str) -> None:
+    pen.rows("DELETE FROM entity_names WHERE tenant = :tenant AND entity = :id", id=id)
 
 
 def family(lens: Lens, id: str) -> list[str]:

@@ -21,7 +21,7 @@ def merge(pen: Pen, source: str, target: str) -> Entity:
                     f"Only restricted facts name {one.name!r}, and a merge is seen by every agent. "
                     "Share it first with entities.remember."
                 )
-        _move(pen, identity.family(pen, merged.id), merged.id, kept.id)
+        move(pen, identity.family(pen, merged.id), merged.id, kept.id)
         pen.rows(
             """UPDATE entities SET declared = 1 WHERE tenant = :tenant AND id = :kept
             AND EXISTS (SELECT 1 FROM entities WHERE tenant = :tenant AND id = :merged AND declared = 1)""",
@@ -42,7 +42,7 @@ def unmerge(pen: Pen, source: str) -> Entity:
         merged = identity.family(pen, found.id)[1:]
         hint = f"Name one of those merged into it: {', '.join(map(repr, merged))}." if merged else "Nothing to undo."
         raise InvalidInput(f"{source!r} was not merged into another entity. {hint}")
-    _move(pen, identity.family(pen, found.named), found.id, found.named)
+    move(pen, identity.family(pen, found.named), found.id, found.named)
     _attach(pen, found.named, None)
     _note_apart(pen, found.named, found.id)
     for id in (found.id, found.named):
@@ -64,7 +64,7 @@ def _note_apart(pen: Pen, *pair: str) -> bool:
     return bool(pen.view.rows(sql, (pen.view.tenant, *sorted(pair))))
 
 
-def _move(pen: Pen, members: Sequence[str], old_root: str, new_root: str) -> None:
+def move(pen: Pen, members: Sequence[str], old_root: str, new_root: str) -> None:
     tenant = pen.view.tenant
     for side in ("subject", "object"):
         pen.transaction.many(

@@ -63,16 +63,18 @@ class Matcher:
         matches = list(islice(self._extend(list(enumerate(triples)), {}, {}), self._limit + 1))
         return Matches(matches[: self._limit], self._truncated or len(matches) > self._limit)
 
-    def _extend(self, open: list[tuple[int, Triple]], bound: dict[str, Term], used: dict[int, Fact]) -> Iterator[Match]:
-        if not open:
+    def _extend(
+        self, unmet: list[tuple[int, Triple]], bound: dict[str, Term], used: dict[int, Fact]
+    ) -> Iterator[Match]:
+        if not unmet:
             ids = {name: term.entity for name, term in bound.items() if term.entity}
             yield Match({name: term.shown for name, term in bound.items()}, ids, [used[n] for n in sorted(used)])
             return
         known = {
-            number: [bound.get(part) if isinstance(part, str) else part for part in triple] for number, triple in open
+            number: [bound.get(part) if isinstance(part, str) else part for part in triple] for number, triple in unmet
         }
-        number, triple = max(open, key=lambda item: _selectivity(*known[item[0]]))
-        rest = [item for item in open if item[0] != number]
+        number, triple = max(unmet, key=lambda item: _selectivity(*known[item[0]]))
+        rest = [item for item in unmet if item[0] != number]
         # No edge is used twice, so "who bought what Aiko bought" does not answer "Aiko".
         taken = {_terms(fact) for fact in used.values()}
         most = max(_FACTS_A_LOOKUP, self._limit + 1) if rest else self._limit + 1 + len(used)
@@ -82,8 +84,9 @@ class Matcher:
                 continue
             taken.add(terms)
             shown, extended = (fact.subject, fact.predicate, fact.object), dict(bound)
-            pairs = zip(triple, map(lambda label, term: Term(label, *term), shown, terms), strict=True)
-            if all(extended.setdefault(part, term)[1:] == term[1:] for part, term in pairs if isinstance(part, str)):
+            parts = zip(triple, shown, terms, strict=True)
+            variables = [(part, Term(label, *term)) for part, label, term in parts if isinstance(part, str)]
+            if all(extended.setdefault(name, term)[1:] == term[1:] for name, term in variables):
                 yield from self._extend(rest, extended, {**used, number: fact})
 
     def _look_up(self, known: list[Term | None], most: int) -> list[Fact]:
@@ -95,20 +98,25 @@ class Matcher:
         if (subject and not subject.entity) or (predicate and not isinstance(predicate.shown, str)):
             return []
         name = predicate.shown if predicate else None
-        side, anchor = ("subject", subject) if subject else ("object", object)
-        if anchor and anchor.entity and not (subject and object) and not anchor.value:
-            sampler = sampling.Sampler(lens, span, side, anchor.entity, [name] if name else [], discreet=True)
-            facts, truncated = sampler(most)
+        if subject and subject.entity and object is None:
+            facts, truncated = self._sample("subject", subject.entity, name, most)
+        elif subject is None and object and object.entity:
+            facts, truncated = self._sample("object", object.entity, name, most)
+            if object.value:
+                facts += timeline.holding(lens, span, most + 1, predicate=name, value=object.value, discreet=True)
         else:
             only = {"subject": subject and subject.entity, "predicate": name, "discreet": True}
-            if object and object.value:
-                facts = timeline.with_object(lens, span, object.entity, object.value, most + 1, **only)
-            else:
-                facts = timeline.holding(lens, span, most + 1, object=object and object.entity, **only)
-            truncated = len(facts) > most
+            entity, value = object[1:] if object else (None, None)
+            facts, truncated = timeline.with_object(lens, span, entity, value, most + 1, **only), False
+        truncated |= len(facts) > most
         self._budget -= len(facts) + _LOOKUP_COST
         self._truncated |= truncated
         return facts
+
+    def _sample(self, side: str, entity: str, predicate: str | None, most: int) -> sampling.Sample:
+        return sampling.Sampler(self._lens, self._span, side, entity, [predicate] if predicate else [], discreet=True)(
+            most
+        )
 
 
 def _variable(part: object) -> str | None:

@@ -89,7 +89,8 @@ def to_fact(
     if next_from is None or next_from > end:
         next_id = None
     elif next_from < end:
-        end, until_text = next_from, next_text
+        # One that was displaced outright never held, and "2021 to 2021" would say that it held for a year.
+        end, until_text = next_from, until_text if next_from == said.valid_from else next_text
     return Fact(
         said.id,
         subject_name,

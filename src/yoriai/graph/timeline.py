@@ -77,11 +77,12 @@ def holding(lens: Lens, span: Span, limit: int | None = None, /, **only: Any) ->
 
 
 def with_object(
-    lens: Lens, span: Span, entity: str | None, value: str, limit: int | None, /, **only: Any
+    lens: Lens, span: Span, entity: str | None, value: str | None, limit: int | None, /, **only: Any
 ) -> list[Fact]:
     """Text may have been stated as an entity's name, or as a plain value."""
-    facts = holding(lens, span, limit, object=entity, **only) if entity else []
-    return (facts + holding(lens, span, limit, value=value, **only))[-limit if limit else None :]
+    facts = holding(lens, span, limit, object=entity, **only) if entity or not value else []
+    facts += holding(lens, span, limit, value=value, **only) if value else []
+    return facts[-limit:] if limit else facts
 
 
 def of_entity(lens: Lens, span: Span, entity: str, predicate: str | None, limit: int | None) -> list[Fact]:

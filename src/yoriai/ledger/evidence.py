@@ -54,7 +54,7 @@ def withdraw(transaction: Transaction, memory_ids: Sequence[str]) -> Removed:
     return removed
 
 
-def delete_versions(transaction: Transaction, rows: Sequence[Row]) -> Removed:
+def delete_versions(transaction: Transaction, rows: Sequence[Row], sparing: Collection[str] = ()) -> Removed:
     """Delete rows of `REMOVED_COLUMNS`, and the entities that only they named."""
     tenant, ids = transaction.tenant, {row[0] for row in rows}
     transaction.many(
@@ -65,7 +65,7 @@ def delete_versions(transaction: Transaction, rows: Sequence[Row]) -> Removed:
         AND NOT EXISTS (SELECT 1 FROM facts WHERE tenant = fact_sources.tenant AND id = fact_sources.fact)""",
         [(tenant, id) for id in ids],
     )
-    removed = prune_entities(transaction, {id for row in rows for id in row[2:4] if id})
+    removed = prune_entities(transaction, {id for row in rows for id in row[2:4] if id}.difference(sparing))
     removed.facts = len(ids)
     removed.values = list({(value, bool(sealed)) for *_, value, sealed in rows if value})
     return removed
@@ -79,13 +79,13 @@ def prune_entities(transaction: Transaction, ids: Collection[str]) -> Removed:
         AND NOT EXISTS (SELECT 1 FROM entities WHERE tenant = e.tenant AND merged_into = e.id) AND id IN ({})"""
     removed = Removed()
     while unused := list(rows_in(transaction, sql, (transaction.tenant,), list(ids))):
-        removed.names += delete_entities(transaction, [id for id, _ in unused])
+        removed.names += _delete_entities(transaction, [id for id, _ in unused])
         removed.entities += len(unused)
         ids = {parent for _, parent in unused if parent}
     return removed
 
 
-def delete_entities(transaction: Transaction, ids: Sequence[str]) -> list[str]:
+def _delete_entities(transaction: Transaction, ids: Sequence[str]) -> list[str]:
     """Returns their names."""
     for table, column in (("entities", "id"), ("entities_apart", "first"), ("entities_apart", "second")):
         transaction.many(
