@@ -80,6 +80,23 @@ def test_private_evidence_for_a_shared_fact_stays_private(open_store):
     assert [fact.sources for fact in bob.facts.get("Aiko")] == [[]]
 
 
+def test_sharing_what_one_believed_privately_reaches_the_others(open_store):
+    ann, bob = open_store(agent="ann"), open_store(agent="bob")
+    for city, private in (("Osaka", False), ("Kyoto", False), ("Osaka", True), ("Osaka", False)):
+        assert ann.facts.set("Aiko", "lives_in", city, valid_from=2020, private=private).outcome == "added"
+    assert [fact.object for fact in bob.facts.get("Aiko")] == ["Osaka"]
+
+
+def test_a_fact_waits_with_its_unverified_source(open_store):
+    open_store().admission.set(verify=True)
+    ann, bob = open_store(agent="ann"), open_store(agent="bob")
+    note = ann.add("Aiko lives in Osaka")
+    ann.facts.set("Aiko", "lives_in", "Osaka", sources=[note.id])
+    assert (len(ann.facts.get()), bob.facts.get(), bob.entities.list()) == (1, [], [])
+    bob.verify(note.id)
+    assert [fact.object for fact in bob.facts.get("Aiko")] == ["Osaka"]
+
+
 def test_sensitive_facts_stay_out_of_search_unless_asked_for(mem):
     mem.entities.remember("Aiko", {"salary": 900, "role": "CFO"}, sensitive=["salary"])
     mem.entities.remember("Aiko", {"salary": 950})

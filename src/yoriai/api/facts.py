@@ -39,7 +39,9 @@ class Facts(GraphPart):
         entity, which is created if need be; with `literal`, it is a plain value.
         """
         return self._state(
-            *(subject, predicate, object),
+            subject,
+            predicate,
+            object,
             single=True,
             valid_from=valid_from,
             valid_until=valid_until,
@@ -69,7 +71,9 @@ class Facts(GraphPart):
     ) -> Fact:
         """State a fact whose values accumulate. It has always held, unless `valid_from` says otherwise."""
         return self._state(
-            *(subject, predicate, object),
+            subject,
+            predicate,
+            object,
             valid_from=valid_from,
             valid_until=valid_until,
             sources=sources,
@@ -140,7 +144,8 @@ class Facts(GraphPart):
         fact = self._amend(
             id,
             lambda pen: amending.correct(
-                *(pen, id),
+                pen,
+                id,
                 subject=subject,
                 predicate=predicate,
                 object=object,

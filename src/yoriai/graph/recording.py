@@ -29,8 +29,7 @@ _BATCH = 5_000
 _CHAIN = f"""FROM facts f WHERE f.tenant = :tenant AND f.subject = :subject AND f.predicate = :predicate
     AND {believed("f")}"""
 _SAME_OBJECT = f"{_CHAIN} AND {GIST.format('f.')} = :gist"
-_LAST_SET_AT = f"""SELECT {COLUMNS} {_CHAIN} AND f.single = 1 AND f.valid_from = :start AND f.context IN ('', :context)
-    ORDER BY f.stated_at DESC LIMIT 1"""
+_SET_AT = f"SELECT {COLUMNS} {_CHAIN} AND f.single = 1 AND f.valid_from = :start AND f.context IN ('', :context)"
 
 
 class Recorder:
@@ -61,17 +60,28 @@ class Recorder:
         object = self._find(object_name) if object_name else None
 
         now = pen.tick()
+        # Entities that are new stay blank until the claim is known to be new too.
         said = Statement(
-            *(new_id(), now, FOREVER, now, "", claim.predicate, object and object.id),
-            secret.value if secret else "" if object_name else claim.value,
-            *(int(claim.single), claim.context, -FOREVER, FOREVER, None, None, claim.confidence),
-            orjson.dumps(claim.sources).decode() if sources else None,
-            *(pen.view.agent, owner, int(bool(secret)), int(bool(secret and secret.sealed)), "", None),
+            id=new_id(),
+            recorded_at=now,
+            retired_at=FOREVER,
+            stated_at=now,
+            subject=subject.id if subject else "",
+            predicate=claim.predicate,
+            object=object and object.id,
+            value=secret.value if secret else "" if object_name else claim.value,
+            single=int(claim.single),
+            context=claim.context,
+            confidence=claim.confidence,
+            sources=orjson.dumps(claim.sources).decode() if sources else None,
+            agent=pen.view.agent,
+            owner=owner,
+            sensitive=int(secret is not None),
+            sealed=int(bool(secret and secret.sealed)),
         )
-        if subject:
-            said = said._replace(subject=subject.id)
-            if secret and claim.sensitive:
-                self.concealed |= secrecy.conceal_repeats(pen, said, claim)
+        if subject and claim.sensitive and secrecy.conceal_repeats(pen, said, claim):
+            self.concealed = True
+            self._entities.clear()  # one that only named the secret is gone
         said = self._dated(said, claim, sources)
         if subject and (earlier := self._repeated(said)):
             return earlier.id, "unchanged"
@@ -145,10 +155,10 @@ class Recorder:
         pen, chain = self.pen, {"subject": said.subject, "predicate": said.predicate, "start": said.valid_from}
         rows = pen.rows(f"SELECT {COLUMNS} {_SAME_OBJECT} AND f.valid_from = :start", gist=said.gist, **chain)
         alike = [earlier for earlier in map(Statement._make, rows) if earlier.substance == said.substance]
-        if alike and (rows := pen.rows(_LAST_SET_AT, context=said.context, **chain)):
-            last = Statement._make(rows[0])
-            if last.substance != said.substance:  # it has displaced those before it
-                alike = [earlier for earlier in alike if earlier.stated_at > last.stated_at]
+        if alike:
+            rivals = map(Statement._make, pen.rows(_SET_AT, context=said.context, **chain))
+            displaced_at = max((rival.stated_at for rival in rivals if rival.substance != said.substance), default=0)
+            alike = [earlier for earlier in alike if earlier.stated_at > displaced_at]
         return next((earlier for earlier in alike if self._covers(earlier, said)), None)
 
     def _covers(self, earlier: Statement, said: Statement) -> bool:

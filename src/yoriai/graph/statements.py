@@ -34,23 +34,23 @@ class Statement(NamedTuple):
     value: str
     single: int
     context: str
-    valid_from: int
-    valid_until: int
-    from_text: str | None
-    until_text: str | None
-    confidence: float
-    sources: str | None
-    agent: str | None
-    owner: str | None
-    sensitive: int
-    sealed: int
-    named_subject: str
-    named_object: str | None
+    valid_from: int = -FOREVER
+    valid_until: int = FOREVER
+    from_text: str | None = None
+    until_text: str | None = None
+    confidence: float = 1.0
+    sources: str | None = None
+    agent: str | None = None
+    owner: str | None = None
+    sensitive: int = 0
+    sealed: int = 0
+    named_subject: str = ""
+    named_object: str | None = None
 
     @property
     def substance(self) -> tuple[Any, ...]:
         """What is said, apart from by whom and on what evidence. Statements that share it are one fact."""
-        return self[4:12]
+        return self[_SUBSTANCE]
 
     @property
     def gist(self) -> str:
@@ -62,6 +62,9 @@ class Statement(NamedTuple):
 
     def plain_value(self, cipher: Cipher | None) -> str | None:
         return unseal(self.value, cipher) if self.sealed else self.value
+
+
+_SUBSTANCE = slice(Statement._fields.index("subject"), Statement._fields.index("from_text"))
 
 
 def unseal(value: str, cipher: Cipher | None) -> str | None:
