@@ -46,7 +46,7 @@ def test_erasing_a_memory_takes_its_edges_responses_and_quotations(mem):
     secret = mem.add("The vault code is zanzibar.")
     kept = mem.add("The vault code changes in May.")
     asked = mem.ask("vault code")
-    assert "zanzibar" in asked.response
+    assert {hit.id for hit in asked.sources} == {secret.id, kept.id}
     mem.search("changes", filters={"topic": {"$ne": "zanzibar"}})
     mem.search("Where is lunch?")
     mem.feedback(asked.query_id, useful=[secret.id])
@@ -78,7 +78,9 @@ def test_a_quotation_is_found_in_common_words_and_in_japanese(open_at, erased, r
 
 def test_erasure_reaches_encrypted_archived_and_other_agents_records(open_at):
     mem = open_at(":memory:", key=KEY, agent="a")
-    other = open_at(mem.storage, key=KEY, agent="b", query_storage={"namespace": "b", "encryption": True, "archive": True})
+    other = open_at(
+        mem.storage, key=KEY, agent="b", query_storage={"namespace": "b", "encryption": True, "archive": True}
+    )
     note = mem.add("The vault code is zanzibar.")
     other.queries.save("long ago", response="zanzibar " * 200, timestamp=datetime.now(UTC) - timedelta(days=100))
     other.queries.prune()

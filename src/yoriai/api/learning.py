@@ -1,6 +1,7 @@
 """The query log, feedback, and measuring what helps."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from yoriai.api.experiments import Experiments
@@ -76,7 +77,7 @@ class Learning(Searching):
             logged = {} if record.kind == "saved" else record.metadata.get("search", {})
             request = self._request(record.text, **{"now": record.timestamp, **logged, **arguments})
             request.bridges, request.only = bridges, only
-            request.nudges = self._lessons.advise(request, leaving_out=record.id) if learning else {}
+            request.advise = partial(self._lessons.advise, leaving_out=record.id) if learning else None
             search = retrievers.Search(self._workspace, request)
             return [hit.id for hit in (retrievers.run(retriever, search) if retriever else self._retrieve(request))]
 

@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Any
 
 from yoriai.inquiry import insights, loop, wording
-from yoriai.inquiry.bypass import Gate
 from yoriai.inquiry.loop import Bounds, Outcome, Patterns
 from yoriai.inquiry.tracking import Inquiry, describe
 from yoriai.model import clock
@@ -37,11 +36,11 @@ def answer(
     patterns: Patterns,
     plan: Plan,
 ) -> Answer:
-    started, gate = time.perf_counter(), Gate()
+    started = time.perf_counter()
     inquiry.prepare(request)
     learned = None if plan.start else patterns.start_for(request.text, inquiry.state)
     tries = islice(loop.schedule(plan.start or learned or Bounds(), plan.strategy), plan.attempts)
-    outcome = loop.run(request, retrieve, tries, lambda: gate.bypassed)
+    outcome = loop.run(request, retrieve, tries, plan.bypass)
     report = _report(outcome, plan, learned, time.perf_counter() - started)
     if report["worked"]:
         patterns.note(request.text, Bounds(*report["worked"]))
@@ -89,7 +88,7 @@ def answer(
 
 def _report(outcome: Outcome, plan: Plan, learned: Bounds | None, seconds: float) -> dict[str, Any]:
     chosen = outcome.attempts[outcome.chosen]
-    worked = outcome.chosen and outcome.stopped in ("spike", "confident")
+    worked = outcome.chosen and outcome.stopped in ("bypass", "spike", "confident")
     return {
         "strategy": plan.strategy,
         "learned_start": learned is not None,

@@ -15,8 +15,9 @@ REMEMBERED = 5_000
 """How many of the latest rated questions are learned from."""
 
 _NEIGHBOURS = 12
-_LEAST_ALIKE = 0.25
-_RAISE_POWER = 1.5
+_LEAST_ALIKE = 0.35
+# How fast a lesson fades as questions differ. Memories that were useful together mark out a topic, and carry further.
+_FADING_ALONE, _FADING_TOGETHER = 1.5, 0.6
 # "Not useful" is about one question, and says little of the next, so it needs a much closer match.
 _LOWER_FROM = 0.8
 _TASK_ALONE = 0.2
@@ -43,9 +44,11 @@ class Lessons:
         lowered: defaultdict[str, float] = defaultdict(float)
         with self._lock:
             for id, alike in self._questions.nearest(Question(request.text, request.vector), _NEIGHBOURS, _LEAST_ALIKE):
-                up = ((alike - _LEAST_ALIKE) / (1 - _LEAST_ALIKE)) ** _RAISE_POWER
+                alike, verdicts = min(alike, 1), {} if id == leaving_out else self._verdicts[id]
+                together = sum(verdict == 1 for verdict in verdicts.values()) > 1
+                up = ((alike - _LEAST_ALIKE) / (1 - _LEAST_ALIKE)) ** (_FADING_TOGETHER if together else _FADING_ALONE)
                 down = max(alike - _LOWER_FROM, 0) / (1 - _LOWER_FROM)
-                for memory, verdict in self._verdicts[id].items() if id != leaving_out else ():
+                for memory, verdict in verdicts.items():
                     # Each vote closes part of the remaining gap, so that no number of them exceeds 1.
                     if verdict > 0:
                         raised[memory] += (1 - raised[memory]) * verdict * up

@@ -8,6 +8,7 @@ from itertools import count, islice
 from typing import NamedTuple
 
 from yoriai.inquiry import forgetting, spikes
+from yoriai.inquiry.bypass import Gate
 from yoriai.inquiry.log.reader import QueryLog
 from yoriai.inquiry.similarity import Question, Questions
 from yoriai.ledger.tenant import TenantState
@@ -55,34 +56,41 @@ def schedule(start: Bounds, strategy: str) -> Iterator[Bounds]:
         yield start.widened({"expanding": number, "narrowing": -number, "alternating": swing}[strategy])
 
 
-def run(
-    request: Request, retrieve: Callable[[Request], Found], tries: Iterator[Bounds], bypassed: Callable[[], bool]
-) -> Outcome:
-    outcome, previous = Outcome(), None
+def run(request: Request, retrieve: Callable[[Request], Found], tries: Iterator[Bounds], may_bypass: bool) -> Outcome:
+    outcome, previous, limit = Outcome(), None, request.limit
     for number, bounds in enumerate(tries):
-        started, limit = time.perf_counter(), request.limit
-        request.pool, request.min_similarity, request.limit = bounds.top_k, 1 - bounds.radius, min(limit, bounds.top_k)
+        started, gate = time.perf_counter(), Gate(may_bypass, 1 - bounds.radius)
+        request.pool, request.limit = bounds.top_k, min(limit, bounds.top_k)
+        request.min_similarity, request.worth_bridging = 1 - bounds.radius, gate
         found = retrieve(request)
-        request.limit, spike = limit, spikes.strongest(found)
+        if gate.leader_is_too_far or not found.hits:
+            found.confidence, found.is_miss = 0.0, True
+        spike = spikes.strongest(found)
         found.has_spike = spikes.fired(spike)
-        score, seconds = spike.score if spike else 0.0, time.perf_counter() - started
-        outcome.attempts.append(
-            Attempt(*bounds, len(found), round(found.confidence, 3), round(score, 3), round(seconds, 6))
+        figures = (
+            round(found.confidence, 3),
+            round(spike.score if spike else 0.0, 3),
+            round(time.perf_counter() - started, 6),
         )
-        if not number or found.has_spike or found.confidence > outcome.found.confidence:
-            outcome.found, outcome.spike, outcome.chosen = found, spike, number
+        outcome.attempts.append(Attempt(*bounds, len(found), *figures))
+
         ids = {hit.id for hit in found}
         reasons = {
-            "bypass": bypassed(),
+            "bypass": gate.bypassed and not found.is_miss,
             "spike": found.has_spike,
             "confident": found.confidence >= _CONFIDENT,
-            # Two empty results do not agree on anything, while the bounds can still widen.
-            "converged": ids == previous and (bool(ids) or bounds.radius >= 1),
+            "converged": ids == previous and not gate.leader_is_too_far,
         }
-        if stopped := next((reason for reason, holds in reasons.items() if holds), None):
+        stopped = next((reason for reason, holds in reasons.items() if holds), None)
+        # Leaving rivals out raises confidence without finding anything, so it must not come with fewer hits.
+        is_surer = found.confidence > outcome.found.confidence and len(found) >= len(outcome.found)
+        if not number or found.has_spike or is_surer:
+            outcome.found, outcome.spike, outcome.chosen = found, spike, number
+        if stopped:
             outcome.stopped = stopped
             break
-        previous = ids
+        # Once an attempt with a leader has left doubt, no one memory clearly answers.
+        previous, may_bypass = ids, may_bypass and gate.leader_is_too_far
     return outcome
 
 

@@ -5,8 +5,8 @@ Only some remaining memories are read, so any error is on the side of withholdin
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 
 from yoriai.index import tokens
 from yoriai.index.english import STOP_WORDS
@@ -19,13 +19,16 @@ _RUN = 4
 _NEWEST_WITNESSES = 300
 _WITNESS_CHARS = 20_000
 _STOP_TERMS = frozenset(tokens.terms(" ".join(STOP_WORDS)))
-# One character of an unspaced script, or a pair of hiragana, is as likely to be grammar as a word.
-_GRAMMAR = re.compile(f"[{tokens.UNSPACED}]|[{tokens.HIRAGANA}]+")
+_HIRAGANA = re.compile(f"[{tokens.HIRAGANA}]+")
 
 
-def words(terms: Iterable[str]) -> set[str]:
-    """The terms that carry meaning."""
-    return {term for term in set(terms) - _STOP_TERMS if term.isascii() or not _GRAMMAR.fullmatch(term)}
+def words(terms: Sequence[str]) -> set[str]:
+    """The terms that carry meaning. Two hiragana are as likely to be grammar as a word, so it takes three."""
+    found = set(terms) - _STOP_TERMS
+    if kana := {term for term in found if not term.isascii() and _HIRAGANA.fullmatch(term)}:
+        found -= kana
+        found.update(first + second[1:] for first, second in pairwise(terms) if first in kana and second in kana)
+    return found
 
 
 def pieces(terms: Sequence[str]) -> set[Piece]:
@@ -54,8 +57,7 @@ def unwitnessed(view: View, suspects: set[Piece], likely_ids: Sequence[str]) -> 
 
     likely = rows_in(view, f"{select} AND id IN ({{}})", (view.tenant,), likely_ids)
     for texts in chain(likely, newest()) if remaining else ():
-        terms = tokens.terms(" ".join(filter(None, texts)))
-        remaining.difference_update(terms, zip(*(terms[start:] for start in range(_RUN)), strict=False))
+        remaining -= pieces(tokens.terms(" ".join(filter(None, texts))))
         if not remaining:
             break
     return remaining

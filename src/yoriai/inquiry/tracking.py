@@ -46,8 +46,9 @@ class Inquiry:
         return found
 
     def prepare(self, request: Request) -> None:
+        request.state = self.state
         if self._lessons.exist(self.state):
-            request.nudges = self._lessons.advise(request)
+            request.advise = self._lessons.advise
         if options := _options(request):
             self.record.metadata["search"] = options
 

@@ -20,14 +20,15 @@ _WORTH_QUOTING = 0.5
 
 
 def from_passages(answer: Answer) -> str:
-    """The facts, the best passage, any that are nearly as good, and both ends of a spike."""
+    """The facts, the best passage, any that are nearly as good or that it leads to, and both ends of a spike."""
     sources = answer.sources
     quoted = {
         hit.id
         for hit in sources[: 1 if answer.bypassed else _MOST_QUOTED]
-        if hit.score >= _WORTH_QUOTING * sources[0].score
+        if hit is sources[0]
+        or hit.score >= _WORTH_QUOTING * sources[0].score
+        or (hit.why.bridge and hit.why.bridge.source == sources[0].id)
     }
-    quoted.update(hit.id for hit in sources[:1])
     if answer.spike:
         quoted.update((answer.spike.source, answer.spike.target))
     lines = [f"{_labelled(hit)} [{number}]" for number, hit in enumerate(sources, 1) if hit.id in quoted]

@@ -48,7 +48,6 @@ RATINGS = Table(
     {"query_id": "text", "memory_id": "text", "useful": "int", "owner": "text?", "at": "int"},
     key=("query_id", "memory_id"),
     indexes={"by_memory": "memory_id"},
-    narrow=True,
     belongs_to={"memory_id": "memories"},
 )
 
