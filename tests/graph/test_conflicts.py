@@ -24,6 +24,8 @@ from yoriai import InvalidInput, NotFound
         ("Invoice INV-2024-0041 is paid", "Invoice INV-2024-0042 is paid", None),
         ("Invoice 41 totals 100", "Invoice 42 totals 250", None),
         ("Do we ship on Friday?", "Do we ship on Monday?", None),
+        ("We can do the demo today", "No worries, we can do the demo today", None),
+        ("猫はいないんですよ", "それはもう、うちにも猫がいますからね", None),
         ("Thanks", "No thanks", None),
     ],
 )

@@ -67,7 +67,11 @@ def test_correcting_a_start_moves_the_previous_end_and_keeps_the_old_belief(mem)
 )
 def test_equal_bounds_mean_that_whole_year_month_or_day(quick, bound, text, last, after):
     fact = quick.facts.add("Ada", "won", "Prize", valid_from=bound, valid_until=bound)
-    assert (fact.valid_from, fact.valid_until, str(fact)) == (text, text, f"Ada won Prize (in {text}, past)")
+    assert (fact.valid_from, fact.valid_until, str(fact)) == (
+        text,
+        text,
+        f"Ada won Prize ({'on' if len(text) == 10 else 'in'} {text}, past)",
+    )
     assert [len(quick.facts.get("Ada", as_of=time)) for time in (bound, last, after)] == [1, 1, 0]
 
 

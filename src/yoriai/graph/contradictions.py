@@ -7,6 +7,7 @@ takes one pass and no model: embeddings put "port 8080" and "port 8081" as close
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from yoriai.index import tokens
@@ -52,6 +53,7 @@ class Contradiction(NamedTuple):
 class _Reading(NamedTuple):
     order: tuple[int, int]
     id: str
+    text: str
     details: tuple[tuple[str, str], ...]
     """Each number and date in turn, after its kind, and last whether the text is negated."""
 
@@ -62,7 +64,7 @@ def find(records: Iterable[Record]) -> Iterator[Contradiction]:
         words, details = _read(record.content)
         if len(words) + len(details) > 2 and words and len(details) <= _MOST_DETAILS:
             groups[record.speaker, record.title, *words].append(
-                _Reading((record.happened_at, record.origin), record.id, details)
+                _Reading((record.happened_at, record.origin), record.id, record.content, details)
             )
     for skeleton, readings in groups.items():
         yield from _within(readings)
@@ -72,7 +74,8 @@ def find(records: Iterable[Record]) -> Iterator[Contradiction]:
                 shorter = groups.get(skeleton[:dropped] + skeleton[dropped + 1 :], ())
                 if 0 < len(shorter) <= _SERIES:
                     own = {reading.id for reading in readings}
-                    across = _within([*readings, *shorter])
+                    # "No problem" is not a denial, so a negation must be the only difference.
+                    across = (found for found in _within([*readings, *shorter]) if found.kind != "negation")
                     yield from (found for found in across if (found.earlier in own) != (found.later in own))
 
 
@@ -112,9 +115,16 @@ def _within(readings: list[_Reading]) -> Iterator[Contradiction]:
         if 1 < len(by_value) <= _SERIES:
             *older, (newest, latest) = sorted(by_value.items(), key=lambda item: item[1])
             for value, reading in older:
+                if kind == "negation" and not _same_wording(reading.text, latest.text):
+                    continue
                 reason = (
                     "One denies what the other says."
                     if kind == "negation"
                     else f"One says {value}, the other {newest}."
                 )
                 yield Contradiction(kind, reading.id, latest.id, reason)
+
+
+def _same_wording(text: str, other: str) -> bool:
+    """A skeleton has no hiragana, so two Japanese texts can share one and still say different things."""
+    return not _GRAMMAR.search(text) or SequenceMatcher(None, text[:2_000], other[:2_000]).ratio() >= 0.72

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from itertools import combinations, product
+from itertools import combinations, product, zip_longest
 from math import prod
 
 from yoriai.graph import entities, names, timeline
@@ -107,9 +107,9 @@ def _alike_names(first: _Profile, second: _Profile) -> Iterator[tuple[float, str
             continue  # "Room 101" and "Room 102"
         elif len(own) == len(other) > 1 and own[-1] == other[-1] and all(map(_abbreviates, own, other)):
             yield 0.45, f"one of {both} abbreviates the other"
-        elif len(short) < len(long) and short in (long[: len(short)], long[-len(short) :], (long[0], long[-1])):
+        elif _is_part(short, long):
             yield 0.3, f"one of {both} is part of the other"
-        elif _nearly_equal(" ".join(own), " ".join(other)):
+        elif _misspells(own, other):
             yield 0.5, f"{both} are spelt nearly alike"
 
 
@@ -117,7 +117,13 @@ def _abbreviates(word: str, other: str) -> bool:
     return word.startswith(other) or other.startswith(word)
 
 
-def _nearly_equal(text: str, other: str) -> bool:
-    if abs(len(text) - len(other)) > 2 or len(set(text) ^ set(other)) > 3:
-        return False
-    return SequenceMatcher(None, text, other).ratio() >= 0.88
+def _is_part(short: tuple[str, ...], long: tuple[str, ...]) -> bool:
+    """A name without its first, middle or last word. In Japanese, that word is often two characters."""
+    missing = len(long) - len(short)
+    fits = short in (long[: len(short)], long[-len(short) :], (long[0], long[-1]))
+    return fits and (missing == 1 or (missing == 2 and all(len(word) == 1 for word in long)))
+
+
+def _misspells(own: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    differing = [pair for pair in zip_longest(own, other, fillvalue="") if pair[0] != pair[1]]
+    return len(differing) == 1 and SequenceMatcher(None, *differing[0]).ratio() >= 0.85

@@ -50,7 +50,8 @@ class Statement(NamedTuple):
     @property
     def substance(self) -> tuple[Any, ...]:
         """What is said, apart from by whom and on what evidence. Statements that share it are one fact."""
-        return self[_SUBSTANCE]
+        what = self.subject, self.predicate, self.object, self.value
+        return *what, self.single, self.context, self.valid_from, self.valid_until
 
     @property
     def gist(self) -> str:
@@ -62,9 +63,6 @@ class Statement(NamedTuple):
 
     def plain_value(self, cipher: Cipher | None) -> str | None:
         return unseal(self.value, cipher) if self.sealed else self.value
-
-
-_SUBSTANCE = slice(Statement._fields.index("subject"), Statement._fields.index("from_text"))
 
 
 def unseal(value: str, cipher: Cipher | None) -> str | None:

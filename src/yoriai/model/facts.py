@@ -59,7 +59,7 @@ class Fact:
         """Its validity in words, to the day."""
         first, last = (bound and bound[:10] for bound in (self.valid_from, self.valid_until))
         if first and last:
-            return f"in {first}" if first == last else f"{first} to {last}"
+            return f"{'on' if len(first) == 10 else 'in'} {first}" if first == last else f"{first} to {last}"
         return f"since {first}" if first else f"until {last}" if last else ""
 
     def __str__(self) -> str:
