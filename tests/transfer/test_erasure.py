@@ -94,6 +94,23 @@ def test_an_entity_goes_with_the_questions_that_name_it(mem):
     assert [entry.id for entry in mem.entries()] == [kept.id]
 
 
+def test_only_a_purge_reaches_another_agents_private_facts(open_store, tmp_path):
+    owner, other, admin = open_store(agent="owner"), open_store(agent="other"), open_store()
+    owner.facts.add("Vault", "code", "zanzibar", literal=True, private=True)
+    other.facts.add("Vault", "colour", "quinsy", literal=True)
+    admin.backup(before := tmp_path / "backups" / "before.db")
+    assert other.erase_entity("Vault").erased == {"facts": 1, "entities": 1}
+    owner.facts.add("Vault", "size", "large", literal=True)
+    admin.backup(after := before.with_name("after.db"))
+
+    for backup, predicates in ((after, ["code", "size"]), (before, ["code"])):
+        admin.restore(backup, overwrite=True)
+        assert sorted(fact.predicate for fact in owner.facts.get("Vault")) == predicates
+    assert admin.purge(entity="Vault").erased == {"facts": 1, "entities": 1}
+    admin.restore(after, overwrite=True)
+    assert traces(admin, "vault") == set()
+
+
 def test_a_namesakes_memories_survive_an_entitys_erasure(mem):
     mem.entities.remember("crm:1", name="John Doe", aliases=["Johnny"])
     mem.entities.remember("crm:2", name="John Doe")
@@ -145,11 +162,16 @@ def test_an_erased_tenant_leaves_not_even_its_name(open_store):
     assert [hit.content for hit in mem.search("we ship")] == ["We begin again."]
 
 
-def test_ids_leave_the_change_feed_on_request(mem):
-    mem.erase(mem.add("A note", id="zanzibar@example.com").id)
+def test_ids_leave_the_change_feed_on_request(mem, tmp_path):
+    note = mem.add("A note", id="zanzibar@example.com")
+    mem.backup(backup := tmp_path / "backups" / "copy.db")
+    mem.erase(note.id)
     assert [change.id for change in mem.changes()] == ["zanzibar@example.com"]
     assert mem.scrub(ids=True).erased == {"ids": 1}
+    mem.restore(backup, overwrite=True)
     assert traces(mem, "zanzibar") == set()
+    mem.scrub(backups=True)
+    assert b"zanzibar" not in backup.read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,10 @@ def drop_ids(transaction: Transaction) -> int:
     return len(transaction.rows(sql, (transaction.tenant,)))
 
 
+def has_dropped_ids(view: View) -> bool:
+    return bool(view.rows("SELECT 1 FROM events WHERE tenant = ? AND id = '' LIMIT 1", (view.tenant,)))
+
+
 def record_tenant(transaction: Transaction) -> None:
     """Keep what must outlast a tenant under a hash of its name, which is often a person's."""
     name, successor = _names(transaction.tenant)

@@ -6,6 +6,7 @@ from yoriai.graph import forgetting, identity, names
 from yoriai.graph.lens import Lens
 from yoriai.index import tokens
 from yoriai.ledger import copying, erasures, memories
+from yoriai.ledger.database import rows_in
 from yoriai.ledger.records import Record
 from yoriai.ledger.tables.core import MEMORIES
 from yoriai.ledger.tenant import Transaction
@@ -15,15 +16,21 @@ from yoriai.model.errors import InvalidInput
 from yoriai.model.wording import listed
 from yoriai.providers.cipher import Cipher
 
+# Kinds in the record of erasures. The second is followed by the agent's name.
+PURGED, ERASED_BY = "entity", "entity by "
+
 
 def remove(
     transaction: Transaction, reference: str, cipher: Cipher | None, *, mentions: bool | None, all_agents: bool = False
 ) -> Removal:
+    if all_agents:
+        reveal(transaction, reference)
     lens = Lens(transaction)
     family = identity.family(lens, identity.require(lens, reference).id)
     mentioning, doubtful = _mentioning(lens, family)
-    derived = [record.id for record in mentioning if record.kind != "memory"]
-    written, unreached = targets.within_reach(transaction, [r for r in mentioning if r.kind == "memory"], all_agents)
+    reached, unreached = targets.within_reach(transaction, mentioning, all_agents)
+    derived = [record.id for record in reached if record.kind != "memory"]
+    written = [record for record in reached if record.kind == "memory"]
     if written and mentions is None:
         raise InvalidInput(
             f"{len(written):,} memories mention {reference!r}. Say whether they go too, with mentions=True or False "
@@ -36,13 +43,27 @@ def remove(
         kept, why = [record.id for record in written], "mention it"
     erased = sorted({record.id for record in written}.difference(kept))
 
-    forgotten = forgetting.forget_entity(transaction, reference, cipher)
-    erasures.record(transaction, "entity", map(erasures.fingerprint, family))
+    forgotten = forgetting.forget_entity(transaction, reference, cipher, all_agents=all_agents)
+    kind = PURGED if all_agents else f"{ERASED_BY}{transaction.agent or ''}"
+    erasures.record(transaction, kind, map(erasures.fingerprint, family))
+    # What lives on for other agents is newer than the erasure, so that a restore does not erase it again.
+    transaction.update_state(clock=transaction.state().clock + 1)
+    touch = "UPDATE entities SET updated_at = ? WHERE tenant = ? AND id IN ({}) RETURNING id"
+    lives_on = list(rows_in(transaction, touch, (transaction.state().clock, transaction.tenant), family))
+    if lives_on and transaction.agent is None:
+        unreached.append("Agents have private facts about it. Use purge to reach them.")
     removal = cascade.remove(transaction, erased, cipher, tainted=derived, entity=forgotten)
     removal.unreached += unreached
     if kept:
         removal.unreached.append(f"These memories {why}, and were kept: {listed(kept)}.")
     return removal
+
+
+def reveal(transaction: Transaction, reference: str) -> None:
+    """Let an entity be found although only agents' private facts name it. Use it only just before erasing."""
+    candidates = [one._replace(known=True) for one in identity.candidates(Lens(transaction), reference)]
+    if found := identity.choose(reference, candidates):
+        transaction.rows("UPDATE entities SET declared = 1 WHERE tenant = ? AND id = ?", (transaction.tenant, found.id))
 
 
 def _mentioning(lens: Lens, family: Sequence[str]) -> tuple[list[Record], set[str]]:

@@ -24,16 +24,27 @@ def tenant_erased_since(recorded: Recorded, moment: int) -> bool:
 def replay(copy: Transaction, recorded: Recorded, cipher: Cipher | None) -> Counter[str]:
     """Erase from the copy whatever the record names, and count it."""
     counts = cascade.remove(copy, list(_erased_memories(copy, recorded.get("memory", {}))), cipher).counts
-    for id in list(_erased(copy, ENTITIES, "updated_at", recorded.get("entity", {}))):
-        for (root,) in copy.rows("SELECT root FROM entities WHERE tenant = ? AND id = ?", (copy.tenant, id)):
-            # Once declared, it is found even if only an agent's private facts name it.
-            copy.rows("UPDATE entities SET declared = 1 WHERE tenant = ? AND id = ?", (copy.tenant, root))
-            counts += entities.remove(copy, root, cipher, mentions=False).counts
+    for kind, erased_at in recorded.items():
+        if kind.startswith(entities.PURGED):
+            counts += _replay_entities(copy, kind, erased_at, cipher)
     for table in (QUERIES, ARCHIVED_QUERIES):
         if ids := list(_erased(copy, table, "at", recorded.get("query", {}))):
             for name, column in ((RATINGS.name, "query_id"), (table.name, "id")):
                 list(rows_in(copy, f"DELETE FROM {name} WHERE tenant = ? AND {column} IN ({{}})", (copy.tenant,), ids))
             counts["queries"] += len(ids)
+    return counts
+
+
+def _replay_entities(copy: Transaction, kind: str, erased_at: Mapping[str, int], cipher: Cipher | None) -> Counter[str]:
+    """As the agent who erased them, so that it reaches just as far."""
+    counts, all_agents = Counter[str](), kind == entities.PURGED
+    copy.agent = None if all_agents else kind.removeprefix(entities.ERASED_BY) or None
+    for id in list(_erased(copy, ENTITIES, "updated_at", erased_at)):
+        # It may have gone with one that it was merged with.
+        if copy.rows("SELECT 1 FROM entities WHERE tenant = ? AND id = ?", (copy.tenant, id)):
+            entities.reveal(copy, id)
+            counts += entities.remove(copy, id, cipher, mentions=False, all_agents=all_agents).counts
+    copy.agent = None
     return counts
 
 

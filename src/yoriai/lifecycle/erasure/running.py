@@ -45,6 +45,8 @@ def clear(workspace: Workspace) -> list[str]:
     ledger = workspace.ledger
     services = workspace.storage.erase_from_services(ledger)
     unreached = [f"{service} was not reached, and still holds vectors. {_RETRY}" for service in services]
+    if workspace.storage.vector_service:
+        unreached.append("The search service keeps deleted embeddings, though no text, until it compacts its files.")
     if not ledger.database.scrub():
         unreached.append(_UNSCRUBBED[ledger.database.dialect])
     return unreached

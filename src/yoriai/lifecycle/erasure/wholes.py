@@ -9,6 +9,8 @@ from yoriai.ledger.tenant import Transaction
 from yoriai.lifecycle.erasure.cascade import Removal
 from yoriai.model.errors import NotFound
 
+_BOOKKEEPING = ("backups", "chores", "citations", "erasures", "events", "imported", "manifests", "replies")
+
 
 def remove_queries(transaction: Transaction, ids: Sequence[str] | None, before: int | None) -> Removal:
     erased = forgetting.erase_queries(transaction, ids, before)
@@ -27,6 +29,7 @@ def remove_tenant(transaction: Transaction) -> Removal:
     sql = "SELECT count(*) FROM memories WHERE tenant = ? AND status = 'deprecated'"
     earlier = transaction.rows(sql, (transaction.tenant,))[0][0]
     counts = copying.delete_rows(transaction, transaction.tenant, all_tables())
+    counts = {name: count for name, count in counts.items() if name not in _BOOKKEEPING}
     removal = Removal()
     removal.count(counts | {"memories": counts.get("memories", 0) - earlier, "earlier_versions": earlier})
     return removal

@@ -114,6 +114,7 @@ def _erase_from(
         copying.delete_rows(copy, copy.tenant, all_tables())
         return Counter(tenants=1)
     counts = replay.replay(copy, recorded, cipher)
+    erasures.drop_ids(copy)  # nobody follows a backup's feed
     copy.save_state()
     digest = copying.tally(copy, copying.exported_tables()).digest
     sql = "UPDATE manifests SET clock = ?, format = ?, digest = ? WHERE tenant = ?"

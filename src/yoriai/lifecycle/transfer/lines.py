@@ -11,7 +11,7 @@ from yoriai.ledger.records import COLUMNS, Record
 from yoriai.ledger.table import Table
 from yoriai.ledger.tables.core import CITATIONS, EVENTS, MEMORIES, TENANTS, VECTORS
 from yoriai.ledger.tenant import View
-from yoriai.lifecycle.transfer.withholding import Withholding
+from yoriai.lifecycle.transfer.withholding import Withholding, without_fence
 from yoriai.model import clock
 from yoriai.model.transfer import EXPORT_FORMAT
 
@@ -34,7 +34,7 @@ def plain_tables() -> list[Table]:
 
 def write(view: View) -> Iterator[Line]:
     """The same data always gives the same lines: they hold no tenant, no seq and no time of export."""
-    state, sieve, count = view.state(), Withholding(view, view.agent), 0
+    state, sieve, count = without_fence(view.state()), Withholding(view, view.agent), 0
     yield {
         "table": "header",
         "format": EXPORT_FORMAT,

@@ -157,7 +157,8 @@ class _Merge:
     def _take_settings(self) -> None:
         """A tenant with memories keeps its own: another's retention policy could delete them."""
         target, own = self._target, self._target.state().settings
-        differing = {key: value for key, value in self._copy.state().settings.items() if own.get(key) != value}
+        theirs = withholding.without_fence(self._copy.state()).settings
+        differing = {key: value for key, value in theirs.items() if own.get(key) != value}
         is_new = not target.rows("SELECT 1 FROM memories WHERE tenant = ? LIMIT 1", (target.tenant,))
         for key in [key for key in differing if is_new and key not in own]:
             target.save_setting(key, differing.pop(key))

@@ -77,12 +77,15 @@ class Restoration:
             return None
         self.check(target)
         tables = [table for table in copying.exported_tables() if table is not TENANTS]
+        drops_ids = erasures.has_dropped_ids(target)
         copying.delete_rows(target, target.tenant, tables)
         snapshots.discard_all(target)
         replies.forget(target)
         if self.undo_erasures:
             erasures.cancel_since(target, self.taken_at)
         rows = copying.copy_rows(self.copy, target, target.tenant, tables, progress=progress).rows
+        if drops_ids:
+            erasures.drop_ids(target)
         before, after = target.state(), self.copy.state()
         # Neither the feed nor the clock goes back, so cursors from before the restore still see what comes next.
         forward = {"seq": max(before.seq, after.seq), "clock": max(before.clock, after.clock), "epoch": new_epoch()}

@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 
+import orjson
+
 from yoriai.ledger import copying, memories
 from yoriai.ledger.database import Row, rows_in
+from yoriai.ledger.departures import FENCE
 from yoriai.ledger.table import Table
-from yoriai.ledger.tables.core import EVENTS, MEMORIES
-from yoriai.ledger.tenant import View
+from yoriai.ledger.tables.core import EVENTS, MEMORIES, TENANTS
+from yoriai.ledger.tenant import TenantState, View
 from yoriai.model import clock
 
 
@@ -22,6 +25,8 @@ class Withholding:
         self._seqs = {record.seq for record in memories.versions(view, list(self._hidden["memories"]))}
 
     def __call__(self, table: Table, page: list[Row]) -> list[Row]:
+        if table is TENANTS:
+            return [tuple(without_fence(TenantState(*row))) for row in page]
         columns = list(table.columns)
         hidden = [(columns.index(column), self._hidden[parent]) for column, parent in table.belongs_to.items()]
         if "id" in columns:
@@ -69,6 +74,12 @@ class Withholding:
 
     def _ids_among(self, sql: str, table: str) -> set[str]:
         return {id for (id,) in rows_in(self._view, sql, (self._view.tenant,), list(self._hidden[table])) if id}
+
+
+def without_fence(state: TenantState) -> TenantState:
+    """A copy that is taken while its tenant is being moved must not refuse writes as the tenant does."""
+    settings = {key: value for key, value in state.settings.items() if key != FENCE}
+    return state._replace(settings_json=orjson.dumps(settings, option=orjson.OPT_SORT_KEYS).decode())
 
 
 def has_private_rows(view: View, besides: str) -> bool:
