@@ -106,6 +106,19 @@ def test_a_summary_grows_and_each_run_can_be_undone_in_turn(mem):
         mem.consolidations.undo(first.id)
 
 
+def test_a_consolidation_survives_export_and_import(open_at, tmp_path):
+    mem, copy = open_at(":memory:"), open_at(":memory:")
+    ids = say(mem, "ladder")
+    ids.append(mem.add("Lunch is at noon.").id)
+    mem.consolidate()
+    mem.export(tmp_path / "all.jsonl")
+    copy.add("Already here.")
+    copy.import_(tmp_path / "all.jsonl")
+    assert list(copy.entries())[1:] == list(mem.entries()) and copy.consolidate().outcome == "unchanged"
+    copy.consolidations.undo()
+    assert [entry.id for entry in copy.entries()][1:] == ids
+
+
 def test_an_undo_keeps_a_summary_that_someone_built_upon(local):
     say(local, "ladder")
     [summary] = local.consolidate().summaries

@@ -150,6 +150,8 @@ def test_deleting_an_unimportant_summary_takes_its_sources_but_a_used_one_keeps_
     [
         ("never", "forever"),
         ([], "forever"),
+        (90, "1.5 minutes"),
+        ({"age": "6m"}, "6 minutes"),
         ({"ages": "1d"}, "Did you mean 'age'"),
         ({"action": "delete"}, "at least one"),
         ({"age": "1d", "action": "hide"}, "archive, delete"),

@@ -56,6 +56,15 @@ def test_a_session_ends_when_idle_and_any_use_keeps_it_alive(mem, travel):
     assert [entry.content for entry in chat.entries()] == ["A new start."]
 
 
+def test_revising_a_sessions_memory_renews_the_session(mem, travel):
+    chat = mem.session("chat", idle="30m")
+    note, other = chat.add("draft"), chat.add("other")
+    travel("20m")
+    mem.revise(note.id, "final")
+    travel("20m")
+    assert [(entry.id, entry.version) for entry in chat.entries()] == [(note.id, 2), (other.id, 1)]
+
+
 def test_what_is_derived_from_a_promoted_memory_lasts_too(local, travel):
     said = local.session("chat").add("We chose Postgres.")
     local.add("So we need a DBA.", sources=[said.id])

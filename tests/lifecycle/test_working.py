@@ -45,6 +45,18 @@ def test_it_never_exceeds_its_budget(steps):
             assert mem.working.get().tokens <= 60
 
 
+def test_an_erasure_reaches_every_agents_scratchpad(open_store):
+    mem, other = open_store(agent="a"), open_store(agent="b")
+    secret = mem.add("Aiko speaks French, and her passphrase is zebraquartz.")
+    other.working.pin(id=secret.id)
+    other.working.pin("Always answer in French.")
+    other.working.add("She told me: zebraquartz.")
+    other.working.add("Lunch is at noon.")
+    mem.erase(secret.id)
+    pad = other.working.get()
+    assert (list(pad.pins.values()), pad.turns) == (["Always answer in French."], ["Lunch is at noon."])
+
+
 def test_unpinning_and_clearing(local):
     local.working.pin("one")
     [first, second] = local.working.pin("two").pins

@@ -74,7 +74,8 @@ def purge(workspace: Workspace, cipher: Cipher | None, report: Maintenance | Non
         transaction.rows("DELETE FROM sessions WHERE tenant = ? AND expires_at <= ?", (transaction.tenant, now))
         return _remove(transaction, memories.expired(transaction, now, _BATCH), cipher)
 
-    while memories.expired(ledger, clock.now(), 1):
+    ended = "SELECT 1 FROM sessions WHERE tenant = ? AND expires_at <= ? LIMIT 1"
+    while memories.expired(ledger, clock.now(), 1) or ledger.rows(ended, (ledger.tenant, clock.now())):
         report.expired += ledger.write(work)
     if report.expired or report.deleted:
         report.unreached = running.clear(workspace)

@@ -38,6 +38,7 @@ def check_version(record: Record, expected: int | None) -> None:
 
 def succeed(transaction: Transaction, old: Record, new: Record, batch: Batch) -> Stored:
     """Put `new` in the place of `old`, which goes into the history."""
+    [old] = memories.current(transaction, "id", [old.id])  # renewing its session may have moved it
     mutations.deprecate(transaction, old)
     new = new._replace(version=old.version + 1, origin=old.origin)
     new = new.placed(transaction.take_seqs(1).start, transaction.now, repeats.digest(new))
@@ -59,7 +60,7 @@ def _store(transaction: Transaction, old: Record, batch: Batch) -> Stored | None
     tier = "long_term" if old.status == "rejected" else old.tier
     new = draft.record._replace(change="revised", agent=transaction.agent, tier=tier, created_at=transaction.now)
     if new.sources:
-        new = writing.restricted_by_sources(transaction, new)
+        new = writing.restricted_by_sources(transaction, new, {})
     if policy := admission.policy_of(state):
         new = admission.admit(policy, new._replace(version=old.version + 1))
     own = old.expires_at if new.ttl is not None and new.ttl == old.ttl else lifetimes.own_expiry(transaction, new)

@@ -85,11 +85,11 @@ def parse_triggers(every: object, after_writes: object, stale_share: object) -> 
 
 
 def parse_retention(policy: object) -> list[Rule]:
-    """ "forever" gives no rules."""
+    """There are no rules for "forever"."""
     if isinstance(policy, str) and policy == FOREVER:
         return []
     if not isinstance(policy, Mapping | list | tuple):
-        return [Rule("delete", clock.parse_duration(policy, f'Unless it is "{FOREVER}" or a rule, retention'))]
+        return [Rule("delete", _period(policy, f'Unless it is "{FOREVER}" or a rule, retention'))]
     rules = [policy] if isinstance(policy, Mapping) else policy
     if not 0 < len(rules) <= _RULES:
         raise InvalidInput(f'A retention policy has 1 to {_RULES} rules. To keep everything, use "{FOREVER}".')
@@ -107,11 +107,23 @@ def _parse_rule(rule: object) -> Rule:
     usual = "delete" if age is None and floor is None else "archive"
     return Rule(
         checks.choice(rule.get("action", usual), "action", ("archive", "delete")),
-        None if ttl is None else clock.parse_duration(ttl, "ttl"),
-        None if age is None else clock.parse_duration(age, "age"),
+        None if ttl is None else _period(ttl, "ttl"),
+        None if age is None else _period(age, "age"),
         None if floor is None else checks.fraction(floor, "importance_below"),
         checks.json_value(rule["filters"], "filters") if has_filter else None,
     )
+
+
+def _period(value: object, name: str) -> float:
+    """Someone who writes 90 or "6m" here probably means days or months, and would lose everything within minutes."""
+    seconds = clock.parse_duration(value, name)
+    has_plain_unit = isinstance(value, timedelta) or (isinstance(value, str) and value.strip()[-1] in "shdwy")
+    if seconds < 86_400 and not has_plain_unit:
+        raise InvalidInput(
+            f"A retention period of {value!r} would be {_in_words(seconds)}. "
+            f"Write days as '90d', or, if you do mean that, '{seconds:g}s'."
+        )
+    return seconds
 
 
 def _in_words(seconds: float) -> str:

@@ -65,12 +65,13 @@ def store(transaction: Transaction, batch: Batch) -> Stored:
     stored, known = Stored(state), _known(transaction, batch.drafts)
     policy, fits = admission.policy_of(state), batch.fits(state)
     has_rules = bool(lifetimes.rules_of(state))
+    added: dict[str, Record] = {}
     for position, draft in enumerate(batch.drafts):
         record, digest = draft.record, draft.digest
         try:
             batch.check_supplied(draft, fits)
             if record.sources:
-                record = restricted_by_sources(transaction, record)
+                record = restricted_by_sources(transaction, record, added)
                 digest = digest and repeats.digest(record)
             if existing := known.repeat_of(record, digest):
                 if not draft.has_own_id:
@@ -91,17 +92,21 @@ def store(transaction: Transaction, batch: Batch) -> Stored:
         record = record.placed(transaction.take_seqs(1).start, transaction.now, digest)
         known.note(record)
         stored.results.append(Written(record, "added"))
-        stored.records.append(record)
+        added[record.id] = record
         if fits and position in batch.data:
             stored.data[record.seq] = batch.data[position]
-    if known.expired:
-        mutations.delete(transaction, [record.id for record in stored.records if record.id in known.expired])
+    stored.records = list(added.values())
+    mutations.delete(transaction, sorted(known.expired & added.keys()))
     return batches.insert(transaction, batch, stored)
 
 
-def restricted_by_sources(view: View, record: Record) -> Record:
-    """What is derived from memories is as private, and as short-lived, as the strictest of them."""
-    sources = memories.require_all(view, record.source_ids)
+def restricted_by_sources(view: View, record: Record, added: Mapping[str, Record]) -> Record:
+    """What is derived from memories is as private, and as short-lived, as the strictest of them.
+
+    `added` holds the rows of this batch, which the ledger does not have yet.
+    """
+    at_hand = [added[id] for id in record.source_ids if id in added and added[id].is_readable_by(view.agent)]
+    sources = at_hand + memories.require_all(view, sorted(set(record.source_ids) - {one.id for one in at_hand}))
     return record._replace(
         owner=next((source.owner for source in sources if source.owner), record.owner),
         expires_at=lifetimes.earliest(*(source.expires_at for source in sources)),
@@ -132,5 +137,8 @@ def _in_batches(workspace: Workspace, entries: Iterable[Any]) -> Iterator[tuple[
                 some, size = [], 0
     except InvalidInput as error:
         yield some, error
+    except Exception:  # the caller's iterator failed, and the rows that it gave until then are not to be lost
+        yield some, None
+        raise
     else:
         yield some, None

@@ -73,7 +73,7 @@ def of(text: str) -> tuple[str, ...]:
 
 
 def depend_on_the_day(particulars: Collection[str]) -> bool:
-    """ "Tomorrow" and "on Friday" name another date each day that they are said."""
+    """Words such as "tomorrow" and "on Friday" name another date each day that they are said."""
     return any(
         one.partition(" ")[0] in _RELATIVE_DATES or one in _WEEKDAYS or _UNSPACED_RELATIVE_DATE.fullmatch(one)
         for one in particulars
