@@ -1,0 +1,1 @@
+"""`yoriai demo`: a short story, played by real processes on a real store."""
