@@ -2,6 +2,7 @@
 
 import logging
 import os
+from datetime import timedelta
 from importlib.metadata import version
 from itertools import groupby
 
@@ -182,6 +183,7 @@ class LanceDB(System):
         self._table.create_index("vector", config=HnswSq(distance_type="dot"))
         self._table.create_index("text", config=FTS())
         self._table.create_index("team", config=Bitmap())
+        self._table.optimize(cleanup_older_than=timedelta(0))
 
     def write(self, rows):
         vectors = np.concatenate([self._vector(row.text, row.vector) for row in rows])

@@ -18,12 +18,14 @@ export function MemoryCard({ memory, words = [], aside, children }) {
     return html`<li class="card muted">This memory has expired, was erased, or is private to another agent.</li>`;
   }
   const label = memory.speaker ?? memory.title;
+  const lead = label && html`<b>${clip(label, 80)}: </b>`;
+  // Only its author can open a pending memory, so whoever reviews it reads all of it here.
   return html`
     <li class="card memory" data-item>
       <div>
-        <a class="said" dir="auto" href=${memoryHref(memory.id)}>
-          ${label && html`<b>${clip(label, 80)}: </b>`}${marked(memory.passage || clip(memory.content, PREVIEW), words)}
-        </a>
+        ${memory.status === "pending"
+          ? html`<p class="said excerpt" dir="auto">${lead}${memory.content}</p>`
+          : html`<a class="said" dir="auto" href=${memoryHref(memory.id)}>${lead}${marked(memory.passage || clip(memory.content, PREVIEW), words)}</a>`}
         <${Provenance} memory=${memory} />
         ${children}
       </div>
