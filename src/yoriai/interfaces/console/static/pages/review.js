@@ -50,7 +50,7 @@ function Conflict({ one: { first, second, kind, reason, facts, memories, retriev
   const choice = (side) =>
     contexts
       ? html`<label>Holds for <input value=${contexts[side]} placeholder=${["staging", "production"][side]} onInput=${({ target }) => setContexts(contexts.with(side, target.value))} /></label>`
-      : html`<${Action} run=${() => change("supersede", { old: ids[1 - side], by: ids[side] })}>This one is right<//>`;
+      : html`<${Action} run=${() => change("supersede", { old: ids[1 - side], new: ids[side] })}>This one is right<//>`;
   return html`
     <li class="card case" data-item>
       <p class="row">
