@@ -1,6 +1,6 @@
 // The server's operations, and the token that they are called with.
 
-import { useEffect, useState } from "./ui.js";
+import { useLayoutEffect, useState } from "./ui.js";
 
 const TOKEN = "yoriai.token";
 const ROLES = ["read", "write", "admin"];
@@ -61,7 +61,7 @@ async function request(path, options) {
 }
 
 export function useEvent(target, name, listener) {
-  useEffect(() => {
+  useLayoutEffect(() => {
     target.addEventListener(name, listener);
     return () => target.removeEventListener(name, listener);
   });
@@ -73,7 +73,7 @@ export function useLoad(load, keys = []) {
   const [round, setRound] = useState(0);
   const retry = () => setRound((count) => count + 1);
   useEvent(events, "changed", retry);
-  useEffect(() => {
+  useLayoutEffect(() => {
     let wanted = true;
     setState((before) => ({ data: before.data, loading: true }));
     Promise.resolve()

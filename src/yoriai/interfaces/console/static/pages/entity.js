@@ -2,7 +2,7 @@
 
 import { call, change, may, useCall, useLoad } from "../api.js";
 import { plain } from "../format.js";
-import { Action, Empty, Fields, Heading, Loaded, Section } from "../parts/basics.js";
+import { Action, Concealed, Empty, Fields, Heading, Loaded, Section } from "../parts/basics.js";
 import { MemoryList } from "../parts/memories.js";
 import { Timeline } from "../parts/timeline.js";
 import { go, href } from "../router.js";
@@ -50,7 +50,7 @@ function Entity({ entity, asked }) {
 }
 
 function Properties({ entity }) {
-  const shown = (key, value) => (entity.sensitive.includes(key) ? html`<details><summary>Sensitive</summary>${plain(value)}</details>` : plain(value));
+  const shown = (key, value) => html`<${Concealed} when=${entity.sensitive.includes(key)}>${plain(value)}<//>`;
   const merged = (source) => html`<code>${source}</code> <${Action} run=${() => change("entities.unmerge", { source })}>Unmerge<//>`;
   return html`
     <${Fields} pairs=${[

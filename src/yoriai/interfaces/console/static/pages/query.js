@@ -1,7 +1,7 @@
 // One logged query: what the agent was told, and which memories that came from.
 
 import { call, change, useCall, useLoad } from "../api.js";
-import { formatMoment, number, plain, spaced } from "../format.js";
+import { formatMoment, number, plain } from "../format.js";
 import { Action, Empty, Fields, Heading, Loaded, Meter, Section, Tag } from "../parts/basics.js";
 import { fetchMemories, MemoryCard, MemoryList } from "../parts/memories.js";
 import { duration, Outcome, QueryTable } from "../parts/queries.js";
@@ -9,6 +9,15 @@ import { href } from "../router.js";
 import { html } from "../ui.js";
 
 const RELATIONS = { query_retrieval: "retrieved", query_context: "through the graph", query_bypass: "already known" };
+const NAMES = {
+  reasoning_quality: "Confidence",
+  retrieved_docs_count: "Hits",
+  cycle_number: "Attempts",
+  llm_provider: "LLM",
+  search: "Arguments",
+  graph_metrics: "Spike metrics",
+  adaptive_loop: "Each attempt",
+};
 const SHOWN_ELSEWHERE = ["processing_time", "error_state"];
 
 async function load(query_id) {
@@ -73,7 +82,7 @@ function Details({ query }) {
       ["Call", query.kind],
       ["Took", duration(query)],
       ["Task", query.success !== null && (query.success ? "succeeded" : "failed")],
-      ...logged.map(([key, value]) => [spaced(key), shown(value)]),
+      ...logged.map(([key, value]) => [Object.hasOwn(NAMES, key) ? NAMES[key] : key, shown(value)]),
       ["Id", html`<code>${query.id}</code>`],
     ]} />`;
 }

@@ -30,6 +30,10 @@ export function Loaded({ state, children }) {
 
 export const Tag = ({ tone = "", children }) => html`<span class="tag ${tone}">${children}</span>`;
 
+/** Keeps a sensitive value off the screen until it is asked for. */
+export const Concealed = ({ when, children }) =>
+  when ? html`<details><summary>Sensitive</summary>${children}</details>` : children;
+
 export const Ago = ({ time }) => html`<time datetime=${time} title=${formatMoment(time)}>${ago(time)}</time>`;
 
 export const Meter = ({ share }) => html`<span class="meter"><i style=${{ width: percent(Math.max(share, 0)) }} /></span>`;

@@ -3,14 +3,15 @@
 import { clip, plain, spaced } from "../format.js";
 import { href } from "../router.js";
 import { html } from "../ui.js";
-import { Tag } from "./basics.js";
+import { Concealed, Tag } from "./basics.js";
 import { memoryHref } from "./memories.js";
 
 export const EntityLink = ({ id, name }) => html`<a href=${href("entity", { id })}><bdi>${name}</bdi></a>`;
 
 export function FactObject({ fact }) {
-  if (fact.object_id) return html`<${EntityLink} id=${fact.object_id} name=${fact.object} />`;
-  return html`<bdi>${fact.object === null ? "[encrypted]" : clip(plain(fact.object), 200)}</bdi>`;
+  const value = fact.object === null ? "[encrypted]" : clip(plain(fact.object), 200);
+  const shown = fact.object_id ? html`<${EntityLink} id=${fact.object_id} name=${value} />` : html`<bdi>${value}</bdi>`;
+  return html`<${Concealed} when=${fact.sensitive}>${shown}<//>`;
 }
 
 export function validity(fact) {
@@ -38,14 +39,14 @@ export const FactSources = ({ fact }) =>
   fact.sources.slice(0, 3).map((id, index) => html`<small><a href=${memoryHref(id)}>source${index ? ` ${index + 1}` : ""}</a></small>`);
 
 export const FactLine = ({ fact, markPast = true }) => html`
-  <p class="fact">
+  <div class="fact">
     <${EntityLink} id=${fact.subject_id} name=${fact.subject} />
     <span class="muted">${spaced(fact.predicate)}</span>
     <${FactObject} fact=${fact} />
     <small>${validity(fact)}${fact.context && `, for ${fact.context}`}</small>
     <${FactSources} fact=${fact} />
     ${markPast && fact.past && html`<${Tag} tone="amber">past<//>`}
-  </p>`;
+  </div>`;
 
 export const FactList = ({ facts, markPast }) => html`
   <div class="card facts">${facts.map((fact) => html`<${FactLine} fact=${fact} markPast=${markPast} />`)}</div>`;

@@ -68,5 +68,8 @@ function marked(text, words) {
 export function Difference({ text, other, tag }) {
   const words = (whole) => Array.from(new Intl.Segmenter("en", { granularity: "word" }).segment(whole), (part) => part.segment);
   const shared = new Set(words(other));
-  return words(text).map((word) => (shared.has(word) || !word.trim() ? word : html`<${tag}>${word}<//>`));
+  const parts = words(text);
+  const isNew = (index) => Boolean(parts[index]?.trim()) && !shared.has(parts[index]);
+  const differs = (index) => isNew(index) || (!parts[index].trim() && isNew(index - 1) && isNew(index + 1));
+  return parts.map((part, index) => (differs(index) ? html`<${tag}>${part}<//>` : part));
 }

@@ -29,7 +29,7 @@ export function Network({ centre, facts, time, linkTo }) {
     <a class=${node.id === centre.id ? "node centre" : present.has(node) ? "node" : "node absent"} href=${linkTo(node.id)} data-item>
       <title>${node.name}</title>
       <circle cx=${node.x} cy=${node.y} r=${node.id === centre.id ? 9 : 6.5} />
-      <text x=${node.x} y=${node.y + 25}>${clip(node.name, 24)}</text>
+      <text x=${node.x} y=${node.y + (node.pull > 0 ? -15 : 25)}>${clip(node.name, 24)}</text>
     </a>`;
   return html`
     <svg class="network" viewBox=${box.join(" ")} role="group" aria-label="Entities near ${centre.name}">
@@ -41,9 +41,9 @@ export function Network({ centre, facts, time, linkTo }) {
 }
 
 function layOut(centre, facts) {
-  const byId = new Map([[centre.id, { id: centre.id, name: centre.name, fx: 0, fy: 0 }]]);
+  const byId = new Map([[centre.id, { id: centre.id, name: centre.name }]]);
   const byPair = new Map();
-  for (const fact of facts.filter((fact) => fact.object_id && fact.object_id !== fact.subject_id)) {
+  for (const fact of facts.filter((fact) => fact.object_id && fact.object_id !== fact.subject_id && !fact.sensitive)) {
     const ends = [[fact.subject_id, fact.subject], [fact.object_id, fact.object]];
     for (const [id, name] of ends) if (!byId.has(id)) byId.set(id, { id, name });
     const [source, target] = [fact.subject_id, fact.object_id].sort();
@@ -52,14 +52,25 @@ function layOut(centre, facts) {
     byPair.get(pair).facts.push(fact);
   }
   const [nodes, links] = [[...byId.values()], [...byPair.values()]];
+  // Nodes first move freely and keep their speed, which shakes out most crossings. Then they settle.
   forceSimulation(nodes)
-    .force("links", forceLink(links).id((node) => node.id).distance(135))
-    .force("apart", forceManyBody().strength(-900))
-    .force("labels", forceCollide(42))
-    .force("x", forceX().strength(0.04))
-    .force("y", forceY().strength(0.08))
+    .force("links", forceLink(links).id((node) => node.id).distance(110))
+    .force("apart", forceManyBody().strength(-1_500))
+    .force("x", forceX().strength(0.07))
+    .force("y", forceY().strength(0.14))
     .stop()
-    .tick(300);
+    .velocityDecay(0.08)
+    .tick(120)
+    .velocityDecay(0.4)
+    .force("labels", forceCollide(42))
+    .alpha(0.4)
+    .tick(200);
+  // A name goes on the side that its edges do not leave by.
+  for (const { source, target } of links) {
+    const downwards = Math.sin(Math.atan2(target.y - source.y, target.x - source.x));
+    source.pull = (source.pull ?? 0) + downwards;
+    target.pull = (target.pull ?? 0) - downwards;
+  }
 
   const cover = (places, least) => {
     const [low, high] = [Math.min(...places), Math.max(...places)];

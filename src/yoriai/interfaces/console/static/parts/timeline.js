@@ -27,11 +27,11 @@ export function Timeline({ entity, facts }) {
     return html`
       <li data-item>
         <div>
-          <p class="fact">
+          <div class="fact">
             ${isOwn(fact)
               ? html`${predicate}<${FactObject} fact=${fact} />`
               : html`<${EntityLink} id=${fact.subject_id} name=${fact.subject} />${predicate}<bdi>${entity.name}</bdi>`}
-          </p>
+          </div>
           <p class="provenance"><span>${validity(fact)}${fact.context && `, for ${fact.context}`}</span><${FactSources} fact=${fact} /></p>
         </div>
         <div class="track" aria-hidden="true">
