@@ -36,7 +36,7 @@ function Query({ query, insight, served }) {
   const error = query.metadata.error_state;
   return html`
     <${Heading} title=${query.text} about=${html`<${Outcome} query=${query} />`}>
-      <a class="button" href=${href("search", { q: query.text })}>Search again</a>
+      <a class="button" href=${searchAgain(query)}>Search again</a>
     <//>
     <div class="split">
       <div>
@@ -52,6 +52,12 @@ function Query({ query, insight, served }) {
       <${Details} query=${query} />
     </div>
     <${Related} id=${query.id} />`;
+}
+
+/** With the same arguments, and with words such as "yesterday" meaning what they meant then. */
+function searchAgain({ text, timestamp, metadata }) {
+  const { filters, effort, as_of, archive, now = timestamp } = metadata.search ?? {};
+  return href("search", { q: text, filters: filters && JSON.stringify(filters), effort, as_of, archive, now });
 }
 
 function Served({ query, edge, memory }) {

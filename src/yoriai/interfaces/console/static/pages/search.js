@@ -15,8 +15,8 @@ const LATEST = 20;
 let remembered = null;
 for (const name of ["changed", "signedin"]) events.addEventListener(name, () => (remembered = null));
 
-async function search({ q, effort, as_of, filters, archive }) {
-  const parameters = { query: q, effort, as_of, filters: parseFilters(filters), archive: Boolean(archive) };
+async function search({ q, effort, as_of, now, filters, archive }) {
+  const parameters = { query: q, effort, as_of, now, filters: parseFilters(filters), archive: Boolean(archive) };
   const key = JSON.stringify(parameters);
   if (remembered?.key !== key) remembered = { key, found: await call("search", parameters) };
   return remembered.found;
@@ -42,7 +42,7 @@ export function SearchPage({ asked }) {
             <option value="fast">fast</option><option value="">normal</option><option value="deep">deep</option>
           </select>
         </label>
-        <label>As of <input type="date" name="as_of" value=${asked.as_of ?? ""} /></label>
+        <label>As of <input type="date" name="as_of" value=${asked.as_of?.slice(0, 10) ?? ""} /></label>
         <label class="grow">Filter <input class="code" name="filters" value=${asked.filters ?? ""} placeholder=${'{"agent": "planner"}'} /></label>
         <label><input type="checkbox" name="archive" checked=${Boolean(asked.archive)} /> Archive</label>
       </div>
