@@ -8,9 +8,9 @@ import { html, useState } from "../ui.js";
 
 const SHOWN = 10;
 const TARGETS = {
-  "": { label: "Memory id", operation: "erase", parameters: (id) => ({ id }) },
-  filter: { label: "Filter", hint: '{"speaker": "Aiko"}', operation: "erase", parameters: (text) => ({ filters: parseFilters(text) }) },
-  entity: { label: "Entity name or id", operation: "erase_entity", parameters: (entity) => ({ entity }) },
+  "": { label: "Memory id", operation: "erase", parameters: ({ text }) => ({ id: text }) },
+  filter: { label: "Filter", hint: '{"speaker": "Aiko"}', operation: "erase", parameters: ({ text }) => ({ filters: parseFilters(text) }) },
+  entity: { label: "Entity name or id", operation: "erase_entity", parameters: ({ text, mentions }) => ({ entity: text, mentions: Boolean(mentions) }) },
 };
 
 export const ErasePage = ({ asked }) => html`
@@ -23,9 +23,9 @@ export const ErasePage = ({ asked }) => html`
 
 function Erasure({ target, given }) {
   const [{ preview, receipt, error }, setStep] = useState({});
-  const look = async ({ text }) => {
+  const look = async (fields) => {
     try {
-      const parameters = target.parameters(text);
+      const parameters = target.parameters(fields);
       const dryRun = await call(target.operation, { ...parameters, dry_run: true });
       setStep({ preview: { parameters, receipt: dryRun, memories: await fetchMemories(dryRun.ids.slice(0, SHOWN)) } });
     } catch (error) {
@@ -36,6 +36,7 @@ function Erasure({ target, given }) {
   return html`
     <form class="row" onSubmit=${submitting(look)} onInput=${() => setStep({})}>
       <label class="grow">${target.label} <input class="code" name="text" defaultValue=${given} placeholder=${target.hint} required autocomplete="off" /></label>
+      ${target === TARGETS.entity && html`<label><input type="checkbox" name="mentions" defaultChecked /> With the memories that name it</label>`}
       <button class="primary">Preview</button>
     </form>
     ${error && html`<${Problem} error=${error} />`}

@@ -81,7 +81,7 @@ const Merge = ({ one: { source, target, source_name, target_name, evidence, agai
 
 function Pending({ one }) {
   const decision = html`
-    <${Action} run=${() => change("verify", { ids: [one.id] })}>Verify<//>
-    <${Action} run=${() => change("reject", { id: one.id })}>Reject<//>`;
+    <${Action} run=${() => change("verify", { ids: [one.id], expected_version: one.version })}>Verify<//>
+    <${Action} run=${() => change("reject", { id: one.id, expected_version: one.version })}>Reject<//>`;
   return html`<${MemoryCard} memory=${one} aside=${decision} />`;
 }
