@@ -54,6 +54,7 @@ def test_markup_in_every_stored_field_is_shown_as_text_on_every_page(visit, page
 
 
 def test_a_link_signs_in_and_a_revoked_token_signs_out(page, server, mem):
+    writer = server.token("write")
     token = mem.tokens.create("read")
     page.goto(f"{server.url}/console/#token={token.secret}")
     expect(page.get_by_text("planner · read access")).to_be_visible()
@@ -62,7 +63,7 @@ def test_a_link_signs_in_and_a_revoked_token_signs_out(page, server, mem):
     mem.tokens.revoke(token.id)
     page.get_by_role("link", name="Queries").click()
     expect(page.get_by_role("alert")).to_be_visible()
-    page.get_by_label("Token").fill(server.token("write"))
+    page.get_by_label("Token").fill(writer)
     page.keyboard.press("Enter")
     expect(page.get_by_text("write access")).to_be_visible()
 

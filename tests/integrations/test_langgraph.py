@@ -91,6 +91,21 @@ def test_putting_again_keeps_the_history_and_deleting_erases_it(mem):
     assert mem.count() == 0
 
 
+def test_a_long_item_is_still_one_whole_item_after_consolidation(mem):
+    store = YoriaiStore(mem)
+    report = {"text": " ".join(f"Kettle number {number} passed its test." for number in range(200))}
+    store.put(("reports",), "tests", report)
+    mem.consolidate()
+    assert mem.count(archive=True) == 1
+    for value in (report, {"text": "Every kettle passed."}):
+        store.put(("reports",), "tests", value)
+        assert store.get(("reports",), "tests").value == value
+        assert [item.value for item in store.search(("reports",))] == [value]
+        assert [(item.value, item.score is not None) for item in store.search((), query="kettle")] == [(value, True)]
+    store.delete(("reports",), "tests")
+    assert mem.count() == mem.count(archive=True) == 0
+
+
 def test_racing_writers_of_one_key_all_succeed(mem):
     store = YoriaiStore(mem)
     with ThreadPoolExecutor(8) as pool:

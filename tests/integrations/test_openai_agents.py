@@ -85,3 +85,14 @@ def test_a_revised_turn_keeps_its_place_and_an_erased_one_goes_whole(mem):
     mem.erase(mem.search("写真")[0].id)
     assert asyncio.run(session.get_items()) == [{"role": "user", "content": "My PIN is secret."}, ITEMS[0]]
     assert mem.count(archive=True) == 0
+
+
+def test_consolidation_leaves_the_history_as_it_was(mem):
+    report = {"role": "user", "content": " ".join(f"Kettle number {number} passed its test." for number in range(200))}
+    session, items = YoriaiSession(mem, "chat"), [ITEMS[0], report, ITEMS[0], ITEMS[2]]
+    asyncio.run(session.add_items(items))
+    mem.consolidate()
+    assert [entry.kind for entry in mem.entries()].count("summary") == 1
+    assert asyncio.run(session.get_items()) == items
+    asyncio.run(session.clear_session())
+    assert mem.count() == mem.count(archive=True) == 0

@@ -67,9 +67,17 @@ class YoriaiStore(base.BaseStore):
             return None
 
     def _entries(self, filters: Filters) -> Iterator[MemoryEntry]:
-        """An item that was archived still exists."""
+        """An item that was archived still exists, and a summary of one is not another."""
         for archive in (False, True):
-            yield from self.memory.entries(filters, archive=archive)
+            yield from (entry for entry in self.memory.entries(filters, archive=archive) if entry.kind == "memory")
+
+    def _behind(self, hit: MemoryEntry) -> MemoryEntry | None:
+        """A long item is found by its summary, which carries its metadata, for as long as the two agree."""
+        if hit.kind == "memory":
+            return hit
+        item = _item(hit)
+        entry = self._entry(_id(item["namespace"], item["key"]))
+        return entry if entry and entry.metadata == hit.metadata else None
 
     def _search(self, op: base.SearchOp) -> Iterator[base.SearchItem]:
         """The query's hits, then every other match with no score."""
@@ -78,8 +86,9 @@ class YoriaiStore(base.BaseStore):
         if op.query and op.query.strip() and op.limit:
             limit = min(op.offset + op.limit, limits.RESULTS)
             for hit in self.memory.search(op.query, limit=limit, filters=filters | {"langgraph.indexed": True}):
-                ranked.add(hit.id)
-                yield base.SearchItem(**_item(hit), score=hit.score)
+                if (entry := self._behind(hit)) and entry.id not in ranked:
+                    ranked.add(entry.id)
+                    yield base.SearchItem(**_item(entry), score=hit.score)
         yield from (base.SearchItem(**_item(entry)) for entry in self._entries(filters) if entry.id not in ranked)
 
     def _namespaces(self, op: base.ListNamespacesOp) -> list[Namespace]:

@@ -93,7 +93,7 @@ class YoriaiSession(SessionABC):
         """The rows of each whole item, oldest item first. Archived turns are still part of the conversation."""
         stored = {row.id: row for archive in (False, True) for row in self.memory.entries(self._own(), archive=archive)}
         turns: dict[str, list[MemoryEntry]] = defaultdict(list)
-        # A summary of turns can inherit their metadata.
+        # A long turn's summary carries its metadata.
         for row in sorted((row for row in stored.values() if row.kind == "memory"), key=self._place):
             turns[row.metadata[_MARK]["item"]].append(row)
         return [rows for rows in turns.values() if len(rows) == rows[0].metadata[_MARK]["pieces"]]

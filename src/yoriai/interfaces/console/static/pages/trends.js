@@ -62,7 +62,8 @@ function Totals({ totals, store }) {
 }
 
 function QueryCharts({ trend, seconds }) {
-  const shared = { times: trend.map((step) => step.start), seconds };
+  // Without its offset, a step keeps the tenant's own date wherever the reader is.
+  const shared = { times: trend.map((step) => step.start.slice(0, 19)), seconds };
   const line = (label, colour, field) => ({ label, colour, values: trend.map((step) => (step.total ? step[field] : null)) });
   return html`
     <${Chart} ...${shared} title="Hit rate" format=${percent} top=${1} series=${[line("", "signal-meaning", "hit_rate")]} />

@@ -5,7 +5,7 @@ import { html, useMemo } from "../ui.js";
 import { forceCollide, forceLink, forceManyBody, forceSimulation, forceX, forceY } from "../vendor/d3-force.js";
 import { holdsAt } from "./facts.js";
 
-const [WIDTH, HEIGHT, MARGIN] = [720, 540, 64];
+const [WIDTH, HEIGHT, MARGIN] = [660, 460, 64];
 const EDGES_LABELLED = 45;
 
 export function Network({ centre, facts, time, linkTo }) {

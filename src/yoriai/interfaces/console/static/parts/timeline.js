@@ -45,7 +45,7 @@ export function Timeline({ entity, facts }) {
         <div />
         <div class="track axis">
           ${marks
-            .filter(({ time }) => Math.abs(place(time) - now) > 10)
+            .filter(({ time }) => Math.abs(place(time) - now) > 14)
             .map(({ time, label }) => html`<span style=${{ left: `${place(time)}%` }}>${label}</span>`)}
           <span class="now" style=${{ left: `${now}%` }}>now</span>
         </div>
