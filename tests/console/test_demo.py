@@ -14,7 +14,7 @@ def test_three_processes_play_the_story_on_a_store_that_can_be_kept(tmp_path):
     assert "A flood has closed" in bridge and 'via "takumi' in bridge.lower()
     assert "probably not in memory" in miss
     assert facts.index("Osaka") < facts.index("Sendai") < facts.index("1 April") < facts.index("15 May")
-    assert "warranty" in log and "planner" in log
+    assert "warranty" in log and "お茶" in log and "spike" in log
     before, after = erasure.split("mem.erase")
     assert "090-0000-0142" in before and "090-0000-0142" not in after
 

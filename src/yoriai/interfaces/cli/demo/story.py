@@ -54,6 +54,7 @@ def tell(planner: Agent, researcher: Agent, writer: Agent, *, downloads: bool) -
 
     _scene("A shared name bridges two memories, with no LLM")
     _search(planner, "What happened to the company that supplies the thermostat?", limit=2)
+    _show(writer, "ask", "What happened to the company that supplies the thermostat?")
 
     _scene("It knows what it does not know")
     _search(writer, "What is the warranty period?")

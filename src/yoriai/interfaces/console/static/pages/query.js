@@ -67,7 +67,6 @@ function Served({ query, edge, memory }) {
       <div class="row edge-note">
         <span><${Meter} share=${Math.min(edge.weight, 1)} /> ${edge.weight.toFixed(2)}</span>
         <span>${RELATIONS[edge.relation]}${edge.rank && `, rank ${edge.rank}`}</span>
-        ${edge.led_to_spike && html`<${Tag} tone="accent">led to the spike<//>`}
         <span class="end" />
         ${edge.useful === true ? html`<${Tag} tone="green">useful<//>` : html`<${Action} tone="quiet" run=${rate("useful")}>Useful<//>`}
         ${edge.useful === false ? html`<${Tag} tone="amber">not useful<//>` : html`<${Action} tone="quiet" run=${rate("not_useful")}>Not useful<//>`}

@@ -19,6 +19,7 @@ export function Reasons({ why, strength }) {
         ${shares
           .filter(([, share]) => share >= NAMED_FROM)
           .map(([name, share]) => html`<li><i style=${colour(name)} />${spaced(name)} <b>${percent(share)}</b></li>`)}
+        ${!shares.length && html`<li>no signal stood out</li>`}
       </ul>
     </div>`;
 }
