@@ -12,9 +12,9 @@ def test_three_processes_play_the_story_on_a_store_that_can_be_kept(tmp_path):
     assert "9,800 yen" in sharing and "六十度" in sharing and "keywords" in sharing
     assert "drop the red model" in dates and "read as 2025-03-11" in dates
     assert "A flood has closed" in bridge and 'via "takumi' in bridge.lower()
-    assert "probably not in memory" in miss
+    assert ["probably not in memory" in part for part in miss.split("mem.search")[1:]] == [False, True]
     assert facts.index("Osaka") < facts.index("Sendai") < facts.index("1 April") < facts.index("15 May")
-    assert "warranty" in log and "お茶" in log and "spike" in log
+    assert "thermostat" in log and "お茶" in log and "spike" in log
     before, after = erasure.split("mem.erase")
     assert "090-0000-0142" in before and "090-0000-0142" not in after
 

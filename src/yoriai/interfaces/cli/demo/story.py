@@ -56,8 +56,9 @@ def tell(planner: Agent, researcher: Agent, writer: Agent, *, downloads: bool) -
     _search(planner, "What happened to the company that supplies the thermostat?", limit=2)
     _show(writer, "ask", "What happened to the company that supplies the thermostat?")
 
-    _scene("It knows what it does not know")
-    _search(writer, "What is the warranty period?")
+    _scene("An id that is not there is a miss, however like another it looks")
+    _search(writer, "PSE-2025-0317")
+    _search(writer, "PSE-2025-0318")
 
     _scene("Facts have a time, and memories have versions")
     researcher("facts.set", "Aiko", "lives_in", "Sendai", sources=["team"])

@@ -53,7 +53,12 @@ async function request(path, options) {
   const type = response.headers.get("Content-Type") ?? "";
   const text = await response.text();
   if (response.ok) {
-    return type.includes("ndjson") ? text.split("\n").filter(Boolean).map((line) => JSON.parse(line)) : JSON.parse(text);
+    return type.includes("ndjson")
+      ? text
+          .split("\n")
+          .filter(Boolean)
+          .map((line) => JSON.parse(line))
+      : JSON.parse(text);
   }
   const error = type.includes("json") ? JSON.parse(text).error : { message: `The server answered ${response.status}.` };
   if (response.status === 401) signOut(error.message);

@@ -2,7 +2,11 @@ const DAY = { day: "numeric", month: "short", year: "numeric" };
 const day = new Intl.DateTimeFormat("en-GB", DAY);
 const moment = new Intl.DateTimeFormat("en-GB", { ...DAY, hour: "2-digit", minute: "2-digit" });
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
-const UNITS = [["day", 86_400], ["hour", 3_600], ["minute", 60]];
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3_600],
+  ["minute", 60],
+];
 
 export const formatDay = (time) => day.format(new Date(time));
 export const formatMoment = (time) => moment.format(new Date(time));

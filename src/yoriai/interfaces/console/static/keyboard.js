@@ -37,7 +37,9 @@ function focusSearch() {
   const box = document.querySelector("main input[type=search]");
   if (box) return box.focus();
   location.hash = "#/search";
-  addEventListener("hashchange", () => setTimeout(() => document.querySelector("main input[type=search]")?.focus()), { once: true });
+  addEventListener("hashchange", () => setTimeout(() => document.querySelector("main input[type=search]")?.focus()), {
+    once: true,
+  });
 }
 
 const showHelp = () => document.querySelector("#shortcuts")?.togglePopover();

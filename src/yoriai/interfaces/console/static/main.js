@@ -32,7 +32,9 @@ function App() {
   const [session, setSession] = useState({ number: 0, active: hasToken() });
   useEvent(events, "signedin", () => setSession({ number: session.number + 1, active: true }));
   useEvent(events, "signedout", (event) => setSession({ number: session.number, reason: event.detail }));
-  return session.active ? html`<${SignedIn} key=${session.number} />` : html`<${SignInPage} reason=${session.reason} />`;
+  return session.active
+    ? html`<${SignedIn} key=${session.number} />`
+    : html`<${SignInPage} reason=${session.reason} />`;
 }
 
 function SignedIn() {

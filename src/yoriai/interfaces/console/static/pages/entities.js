@@ -12,7 +12,9 @@ export const NoEntities = () => html`
 export function EntitiesPage() {
   const [typed, setTyped] = useState("");
   const prefix = typed.trim() || undefined;
-  const none = prefix ? html`<${Empty} title="No such entity">No name or alias starts that way.<//>` : html`<${NoEntities} />`;
+  const none = prefix
+    ? html`<${Empty} title="No such entity">No name or alias starts that way.<//>`
+    : html`<${NoEntities} />`;
   return html`
     <${Heading} title="Entities" about="The people, places and things that the store has facts about.">
       <input type="search" aria-label="Name" placeholder="Find by name" onInput=${(event) => setTyped(event.target.value)} />

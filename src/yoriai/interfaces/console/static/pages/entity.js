@@ -51,7 +51,8 @@ function Entity({ entity, asked }) {
 
 function Properties({ entity }) {
   const shown = (key, value) => html`<${Concealed} when=${entity.sensitive.includes(key)}>${plain(value)}<//>`;
-  const merged = (source) => html`<code>${source}</code> <${Action} run=${() => change("entities.unmerge", { source })}>Unmerge<//>`;
+  const merged = (source) =>
+    html`<code>${source}</code> <${Action} run=${() => change("entities.unmerge", { source })}>Unmerge<//>`;
   return html`
     <${Fields} pairs=${[
       ["Id", html`<code>${entity.id}</code>`],

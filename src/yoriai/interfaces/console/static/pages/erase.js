@@ -9,17 +9,32 @@ import { html, useState } from "../ui.js";
 const SHOWN = 10;
 const TARGETS = {
   "": { label: "Memory id", operation: "erase", parameters: ({ text }) => ({ id: text }) },
-  filter: { label: "Filter", hint: '{"speaker": "Aiko"}', operation: "erase", parameters: ({ text }) => ({ filters: parseFilters(text) }) },
-  entity: { label: "Entity name or id", operation: "erase_entity", parameters: ({ text, mentions }) => ({ entity: text, mentions: Boolean(mentions) }) },
+  filter: {
+    label: "Filter",
+    hint: '{"speaker": "Aiko"}',
+    operation: "erase",
+    parameters: ({ text }) => ({ filters: parseFilters(text) }),
+  },
+  entity: {
+    label: "Entity name or id",
+    operation: "erase_entity",
+    parameters: ({ text, mentions }) => ({ entity: text, mentions: Boolean(mentions) }),
+  },
 };
 
 export const ErasePage = ({ asked }) => html`
   <${Heading} title="Erase" about="Removes the text with its versions, its vectors and all that was derived from it.">
-    <${Tabs} label="What to erase" page="erase" asked=${{ kind: asked.kind }} name="kind" choices=${[["", "A memory"], ["filter", "A filter’s matches"], ["entity", "An entity"]]} />
+    <${Tabs} label="What to erase" page="erase" asked=${{ kind: asked.kind }} name="kind" choices=${[
+      ["", "A memory"],
+      ["filter", "A filter’s matches"],
+      ["entity", "An entity"],
+    ]} />
   <//>
-  ${may("write")
-    ? html`<${Erasure} key="${asked.kind} ${asked.target}" target=${TARGETS[asked.kind] ?? TARGETS[""]} given=${asked.target} />`
-    : html`<${Empty} title="This token can only read">Erasing needs write access.<//>`}`;
+  ${
+    may("write")
+      ? html`<${Erasure} key="${asked.kind} ${asked.target}" target=${TARGETS[asked.kind] ?? TARGETS[""]} given=${asked.target} />`
+      : html`<${Empty} title="This token can only read">Erasing needs write access.<//>`
+  }`;
 
 function Erasure({ target, given }) {
   const [{ preview, receipt, error }, setStep] = useState({});
@@ -46,7 +61,8 @@ function Erasure({ target, given }) {
 }
 
 function Preview({ receipt, memories, erase }) {
-  if (!Object.values(receipt.erased).some(Boolean)) return html`<${Empty} title="Nothing matches">There is nothing to erase.<//>`;
+  if (!Object.values(receipt.erased).some(Boolean))
+    return html`<${Empty} title="Nothing matches">There is nothing to erase.<//>`;
   return html`
     <${Section} title="This would go">
       <${Tally} receipt=${receipt} />

@@ -15,7 +15,12 @@ const ALL_TIME = "..";
 async function load({ entity, depth = "2" }) {
   const centre = entity ? await call("entities.get", { entity }) : (await call("entities.list", { limit: 1 }))[0];
   if (!centre) return null;
-  const around = await call("graph.neighbours", { entity: centre.id, depth: Number(depth), since: ALL_TIME, limit: FACTS_DRAWN });
+  const around = await call("graph.neighbours", {
+    entity: centre.id,
+    depth: Number(depth),
+    since: ALL_TIME,
+    limit: FACTS_DRAWN,
+  });
   return { centre, around };
 }
 
@@ -27,7 +32,11 @@ export function GraphPage({ asked }) {
       <form onSubmit=${submitting(({ entity }) => go("graph", { ...asked, entity: entity.trim() }))}>
         <input type="search" name="entity" aria-label="Entity" placeholder="Centre on a name" autocomplete="off" />
       </form>
-      <${Tabs} label="Steps" page="graph" asked=${asked} name="depth" choices=${[["1", "1 step"], ["", "2"], ["3", "3"]]} />
+      <${Tabs} label="Steps" page="graph" asked=${asked} name="depth" choices=${[
+        ["1", "1 step"],
+        ["", "2"],
+        ["3", "3"],
+      ]} />
     <//>
     <${Loaded} state=${state}>
       ${(loaded) => (loaded ? html`<${AsOf} ...${loaded} asked=${asked} chosen=${day} choose=${setDay} />` : html`<${NoEntities} />`)}

@@ -31,14 +31,18 @@ function Memory({ memory, versions, facts, entities, sources }) {
   const more = memory.sources.length > sources.length && `the first ${sources.length} of ${memory.sources.length}`;
   return html`
     <${Heading} title=${memory.title ?? "Memory"}>
-      ${may("write") &&
-      html`<button onClick=${() => setRevising(memory)}>Revise</button><a class="button" href=${href("erase", { target: memory.id })}>Erase…</a>`}
+      ${
+        may("write") &&
+        html`<button onClick=${() => setRevising(memory)}>Revise</button><a class="button" href=${href("erase", { target: memory.id })}>Erase…</a>`
+      }
     <//>
     <div class="split">
       <div>
-        ${revising
-          ? html`<${Revision} memory=${revising} close=${() => setRevising(null)} />`
-          : html`<div class="card whole"><p class="said" dir="auto">${memory.content}</p><${Provenance} memory=${memory} /></div>`}
+        ${
+          revising
+            ? html`<${Revision} memory=${revising} close=${() => setRevising(null)} />`
+            : html`<div class="card whole"><p class="said" dir="auto">${memory.content}</p><${Provenance} memory=${memory} /></div>`
+        }
         ${versions.length > 1 && html`<${Section} title="Versions"><${Versions} versions=${versions} /><//>`}
         ${sources.length > 0 && html`<${Section} title="Sources" about=${more}><${MemoryList} memories=${sources} /><//>`}
         ${facts.length > 0 && html`<${Section} title="Facts that rest on it"><${FactList} facts=${facts} /><//>`}
@@ -78,7 +82,10 @@ function Versions({ versions }) {
 }
 
 function Details({ memory, entities }) {
-  const metadata = Object.entries(memory.metadata).map(([key, value]) => [key, html`<div class="excerpt">${plain(value)}</div>`]);
+  const metadata = Object.entries(memory.metadata).map(([key, value]) => [
+    key,
+    html`<div class="excerpt">${plain(value)}</div>`,
+  ]);
   return html`
     <div>
       <${Fields} pairs=${[

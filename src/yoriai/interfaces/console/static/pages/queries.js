@@ -25,7 +25,12 @@ export function QueriesPage({ asked: { q, only, before } }) {
       <form onSubmit=${submitting((fields) => go("queries", { q: fields.q.trim() }))}>
         <input type="search" name="q" value=${q ?? ""} aria-label="Past question" placeholder="Find a question" autocomplete="off" />
       </form>
-      <${Tabs} label="Show" page="queries" asked=${{ only }} name="only" choices=${[["", "All"], ["spikes", "Spikes"], ["misses", "Misses"], ["errors", "Errors"]]} />
+      <${Tabs} label="Show" page="queries" asked=${{ only }} name="only" choices=${[
+        ["", "All"],
+        ["spikes", "Spikes"],
+        ["misses", "Misses"],
+        ["errors", "Errors"],
+      ]} />
     <//>
     <${Loaded} state=${useLoad(() => load({ q, only, before }), [q, only, before])}>
       ${(queries) => html`

@@ -44,9 +44,11 @@ function Query({ query, insight, served }) {
         ${query.response && html`<${Section} title="Response"><p class="card said excerpt" dir="auto">${query.response}</p><//>`}
         ${insight && html`<${Section} title="Insight" about="a link that direct search did not make"><${MemoryList} memories=${[insight]} /><//>`}
         <${Section} title="Memories that served it" about=${served.length > 0 && "rating one moves it for similar questions"}>
-          ${served.length
-            ? html`<ul class="stack">${served.map((each) => html`<${Served} query=${query} ...${each} />`)}</ul>`
-            : html`<${Empty} title="None">Nothing matched strongly enough to be linked.<//>`}
+          ${
+            served.length
+              ? html`<ul class="stack">${served.map((each) => html`<${Served} query=${query} ...${each} />`)}</ul>`
+              : html`<${Empty} title="None">Nothing matched strongly enough to be linked.<//>`
+          }
         <//>
       </div>
       <${Details} query=${query} />
@@ -75,7 +77,9 @@ function Served({ query, edge, memory }) {
 }
 
 function Details({ query }) {
-  const logged = Object.entries(query.metadata).filter(([key, value]) => !SHOWN_ELSEWHERE.includes(key) && value !== null);
+  const logged = Object.entries(query.metadata).filter(
+    ([key, value]) => !SHOWN_ELSEWHERE.includes(key) && value !== null,
+  );
   const shown = (value) => {
     if (typeof value !== "object") return typeof value === "number" ? number(value) : plain(value);
     return html`<details><summary>Show</summary><pre class="code">${JSON.stringify(value, null, 1)}</pre></details>`;

@@ -59,9 +59,11 @@ function Conflict({ one: { first, second, kind, reason, facts, memories, retriev
       </p>
       <div class="pair">${[0, 1].map((side) => html`<div>${said(side)}${choice(side)}</div>`)}</div>
       <div class="row">
-        ${contexts
-          ? html`<${Action} tone="primary" run=${() => change("branch", { first, second, contexts })}>Keep both<//><button onClick=${() => setContexts(null)}>Cancel</button>`
-          : html`<${Action} tone="quiet" run=${() => setContexts(["", ""])}>Both are right, in different contexts…<//>`}
+        ${
+          contexts
+            ? html`<${Action} tone="primary" run=${() => change("branch", { first, second, contexts })}>Keep both<//><button onClick=${() => setContexts(null)}>Cancel</button>`
+            : html`<${Action} tone="quiet" run=${() => setContexts(["", ""])}>Both are right, in different contexts…<//>`
+        }
       </div>
     </li>`;
 }

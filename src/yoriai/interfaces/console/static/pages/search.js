@@ -52,7 +52,8 @@ export function SearchPage({ asked }) {
 
 function Latest({ asked: { filters, archive } }) {
   const state = useLoad(
-    () => call("entries", { filters: parseFilters(filters), archive: Boolean(archive), newest_first: true, limit: LATEST }),
+    () =>
+      call("entries", { filters: parseFilters(filters), archive: Boolean(archive), newest_first: true, limit: LATEST }),
     [filters, archive],
   );
   const none =
@@ -93,6 +94,8 @@ function days({ start, end }) {
   return [...new Set([start, last].map(writtenDay))].join(" to ");
 }
 
+const wasLifted = ({ why: { bridge } }, rank) => bridge && (bridge.direct_rank ?? Infinity) > rank;
+
 function Hits({ hits }) {
   const best = Math.max(...hits.map((hit) => hit.score), Number.MIN_VALUE);
   const reasons = (hit) => html`
@@ -101,9 +104,9 @@ function Hits({ hits }) {
   return html`
     <ol class="stack ranked">
       ${hits.map(
-        (hit) => html`
+        (hit, index) => html`
           <${MemoryCard} key=${hit.id} memory=${hit} words=${hit.why.words} aside=${reasons(hit)}>
-            ${hit.why.bridge && html`<${BridgeNote} bridge=${hit.why.bridge} hits=${hits} />`}
+            ${wasLifted(hit, index + 1) && html`<${BridgeNote} bridge=${hit.why.bridge} hits=${hits} />`}
           <//>`,
       )}
     </ol>`;

@@ -29,7 +29,11 @@ export function TrendsPage({ asked }) {
   const store = useCall("stats");
   return html`
     <${Heading} title="Trends" about="How well the memory answers, and how it grows.">
-      <${Tabs} label="Period" page="trends" asked=${asked} name="period" choices=${[["day", "24 hours"], ["", "30 days"], ["year", "A year"]]} />
+      <${Tabs} label="Period" page="trends" asked=${asked} name="period" choices=${[
+        ["day", "24 hours"],
+        ["", "30 days"],
+        ["year", "A year"],
+      ]} />
     <//>
     <${Loaded} state=${useLoad(() => load(period), [period])}>
       ${({ totals, trend, gaps }) => html`
@@ -37,9 +41,11 @@ export function TrendsPage({ asked }) {
         ${totals.failure && html`<p class="note problem">${totals.failure}</p>`}
         ${totals.dropped > 0 && html`<p class="note">${number(totals.dropped)} queries could not be logged.</p>`}
         <div class="pair">
-          ${trend.length
-            ? html`<${QueryCharts} trend=${trend} seconds=${period.seconds} />`
-            : html`<${Empty} title="No queries in this period">Hit rate, spike rate and latency are drawn once agents search.<//>`}
+          ${
+            trend.length
+              ? html`<${QueryCharts} trend=${trend} seconds=${period.seconds} />`
+              : html`<${Empty} title="No queries in this period">Hit rate, spike rate and latency are drawn once agents search.<//>`
+          }
           <${Loaded} state=${store}>${({ growth }) => html`<${Growth} days=${growth.days} />`}<//>
         </div>
         <${Section} title="Knowledge gaps" about="asked about, and not found">
@@ -64,7 +70,11 @@ function Totals({ totals, store }) {
 function QueryCharts({ trend, seconds }) {
   // Without its offset, a step keeps the tenant's own date wherever the reader is.
   const shared = { times: trend.map((step) => step.start.slice(0, 19)), seconds };
-  const line = (label, colour, field) => ({ label, colour, values: trend.map((step) => (step.total ? step[field] : null)) });
+  const line = (label, colour, field) => ({
+    label,
+    colour,
+    values: trend.map((step) => (step.total ? step[field] : null)),
+  });
   return html`
     <${Chart} ...${shared} title="Hit rate" format=${percent} top=${1} series=${[line("", "signal-meaning", "hit_rate")]} />
     <${Chart} ...${shared} title="Spike rate" format=${percent} series=${[line("", "signal-bridge", "spike_rate")]} />
@@ -72,7 +82,8 @@ function QueryCharts({ trend, seconds }) {
 }
 
 function Growth({ days }) {
-  if (!days.some((day) => day.added)) return html`<${Empty} title="No recent memories">Growth is drawn once agents write.<//>`;
+  if (!days.some((day) => day.added))
+    return html`<${Empty} title="No recent memories">Growth is drawn once agents write.<//>`;
   const series = [{ label: "added", colour: "signal-meaning", values: days.map((day) => day.added) }];
   return html`<${Chart} title="Growth" bars times=${days.map((day) => `${day.date}T00:00`)} seconds=${DAY} format=${number} series=${series} />`;
 }

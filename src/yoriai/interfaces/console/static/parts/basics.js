@@ -14,7 +14,8 @@ export const Heading = ({ title, about, children }) => html`
 export const Section = ({ title, about, children }) => html`
   <section><h2>${title}${about && html` <small>${about}</small>`}</h2>${children}</section>`;
 
-export const Empty = ({ title, children }) => html`<div class="empty"><strong>${title}</strong><p>${children}</p></div>`;
+export const Empty = ({ title, children }) =>
+  html`<div class="empty"><strong>${title}</strong><p>${children}</p></div>`;
 
 export const Problem = ({ error, retry }) => html`
   <p class="note problem" role="alert">
@@ -36,7 +37,8 @@ export const Concealed = ({ when, children }) =>
 
 export const Ago = ({ time }) => html`<time datetime=${time} title=${formatMoment(time)}>${ago(time)}</time>`;
 
-export const Meter = ({ share }) => html`<span class="meter"><i style=${{ width: percent(Math.max(share, 0)) }} /></span>`;
+export const Meter = ({ share }) =>
+  html`<span class="meter"><i style=${{ width: percent(Math.max(share, 0)) }} /></span>`;
 
 /** Pairs of a name and a value. Those with no value are left out. */
 export function Fields({ pairs }) {
@@ -54,7 +56,7 @@ export const Tabs = ({ label, page, asked, name, choices }) => html`
   </div>`;
 
 /** A button for a write. It waits for `run`, shows its error, and is off for a token that may not. */
-export function Action({ run, role = "write", tone, label, children }) {
+export function Action({ run, role = "write", tone, children }) {
   const [{ busy, error }, setState] = useState({});
   const click = async () => {
     if (busy) return;
@@ -67,7 +69,7 @@ export function Action({ run, role = "write", tone, label, children }) {
     }
   };
   return html`
-    <button type="button" class=${tone} aria-label=${label} aria-busy=${Boolean(busy)} disabled=${!may(role)} title=${may(role) ? label : `This needs ${role} access`} onClick=${click}>${children}</button>
+    <button type="button" class=${tone} aria-busy=${Boolean(busy)} disabled=${!may(role)} title=${may(role) ? undefined : `This needs ${role} access`} onClick=${click}>${children}</button>
     ${error && html`<${Problem} error=${error} />`}`;
 }
 

@@ -27,7 +27,11 @@ export function Chart({ title, times, seconds, series, format, top, bars }) {
       element.style.color = `var(--${name})`;
       return getComputedStyle(element).color;
     };
-    const axis = { stroke: colour("muted"), font: `11px ${getComputedStyle(element).fontFamily}`, ticks: { show: false } };
+    const axis = {
+      stroke: colour("muted"),
+      font: `11px ${getComputedStyle(element).fontFamily}`,
+      ticks: { show: false },
+    };
     const chart = new uPlot(
       {
         width: element.clientWidth,

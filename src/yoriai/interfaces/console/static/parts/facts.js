@@ -21,7 +21,10 @@ export function validity(fact) {
 }
 
 /** In milliseconds. It holds while start <= t < end. */
-export const span = (fact) => [fact.start ? Date.parse(fact.start) : -Infinity, fact.end ? Date.parse(fact.end) : Infinity];
+export const span = (fact) => [
+  fact.start ? Date.parse(fact.start) : -Infinity,
+  fact.end ? Date.parse(fact.end) : Infinity,
+];
 
 export function holdsAt(fact, time) {
   const [start, end] = span(fact);
@@ -36,7 +39,9 @@ export function extent(facts) {
 }
 
 export const FactSources = ({ fact }) =>
-  fact.sources.slice(0, 3).map((id, index) => html`<small><a href=${memoryHref(id)}>source${index ? ` ${index + 1}` : ""}</a></small>`);
+  fact.sources
+    .slice(0, 3)
+    .map((id, index) => html`<small><a href=${memoryHref(id)}>source${index ? ` ${index + 1}` : ""}</a></small>`);
 
 export const FactLine = ({ fact, markPast = true }) => html`
   <div class="fact">

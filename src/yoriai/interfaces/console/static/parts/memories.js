@@ -23,9 +23,11 @@ export function MemoryCard({ memory, words = [], aside, children }) {
   return html`
     <li class="card memory" data-item>
       <div>
-        ${memory.status === "pending"
-          ? html`<p class="said excerpt" dir="auto">${lead}${memory.content}</p>`
-          : html`<a class="said" dir="auto" href=${memoryHref(memory.id)}>${lead}${marked(memory.passage || clip(memory.content, PREVIEW), words)}</a>`}
+        ${
+          memory.status === "pending"
+            ? html`<p class="said excerpt" dir="auto">${lead}${memory.content}</p>`
+            : html`<a class="said" dir="auto" href=${memoryHref(memory.id)}>${lead}${marked(memory.passage || clip(memory.content, PREVIEW), words)}</a>`
+        }
         <${Provenance} memory=${memory} />
         ${children}
       </div>
@@ -66,7 +68,8 @@ function marked(text, words) {
 
 /** `text`, with the words that `other` lacks wrapped in `tag`. */
 export function Difference({ text, other, tag }) {
-  const words = (whole) => Array.from(new Intl.Segmenter("en", { granularity: "word" }).segment(whole), (part) => part.segment);
+  const words = (whole) =>
+    Array.from(new Intl.Segmenter("en", { granularity: "word" }).segment(whole), (part) => part.segment);
   const shared = new Set(words(other));
   const parts = words(text);
   const isNew = (index) => Boolean(parts[index]?.trim()) && !shared.has(parts[index]);

@@ -44,7 +44,10 @@ function layOut(centre, facts) {
   const byId = new Map([[centre.id, { id: centre.id, name: centre.name }]]);
   const byPair = new Map();
   for (const fact of facts.filter((fact) => fact.object_id && fact.object_id !== fact.subject_id && !fact.sensitive)) {
-    const ends = [[fact.subject_id, fact.subject], [fact.object_id, fact.object]];
+    const ends = [
+      [fact.subject_id, fact.subject],
+      [fact.object_id, fact.object],
+    ];
     for (const [id, name] of ends) if (!byId.has(id)) byId.set(id, { id, name });
     const [source, target] = [fact.subject_id, fact.object_id].sort();
     const pair = JSON.stringify([source, target]);
@@ -54,7 +57,12 @@ function layOut(centre, facts) {
   const [nodes, links] = [[...byId.values()], [...byPair.values()]];
   // Nodes first move freely and keep their speed, which shakes out most crossings. Then they settle.
   forceSimulation(nodes)
-    .force("links", forceLink(links).id((node) => node.id).distance(110))
+    .force(
+      "links",
+      forceLink(links)
+        .id((node) => node.id)
+        .distance(110),
+    )
     .force("apart", forceManyBody().strength(-1_500))
     .force("x", forceX().strength(0.07))
     .force("y", forceY().strength(0.14))
@@ -77,7 +85,13 @@ function layOut(centre, facts) {
     const length = Math.max(least, high - low + 2 * MARGIN);
     return [(low + high - length) / 2, length];
   };
-  const [x, width] = cover(nodes.map((node) => node.x), WIDTH);
-  const [y, height] = cover(nodes.map((node) => node.y), HEIGHT);
+  const [x, width] = cover(
+    nodes.map((node) => node.x),
+    WIDTH,
+  );
+  const [y, height] = cover(
+    nodes.map((node) => node.y),
+    HEIGHT,
+  );
   return { nodes, links, box: [x, y, width, height] };
 }

@@ -28,9 +28,11 @@ export function Timeline({ entity, facts }) {
       <li data-item>
         <div>
           <div class="fact">
-            ${isOwn(fact)
-              ? html`${predicate}<${FactObject} fact=${fact} />`
-              : html`<${EntityLink} id=${fact.subject_id} name=${fact.subject} />${predicate}<bdi>${entity.name}</bdi>`}
+            ${
+              isOwn(fact)
+                ? html`${predicate}<${FactObject} fact=${fact} />`
+                : html`<${EntityLink} id=${fact.subject_id} name=${fact.subject} />${predicate}<bdi>${entity.name}</bdi>`
+            }
           </div>
           <p class="provenance"><span>${validity(fact)}${fact.context && `, for ${fact.context}`}</span><${FactSources} fact=${fact} /></p>
         </div>
