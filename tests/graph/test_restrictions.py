@@ -151,3 +151,12 @@ def test_erasing_an_entity_leaves_no_trace_of_it(tmp_path, open_at):
     open_at(tmp_path / "team.db").purge(entity="Zeddy")
     assert [fact.object for fact in bob.facts.timeline("Aiko")] == ["Osaka"]
     assert not [word for word in (b"vexley", b"zeddy", b"quoits", b"plumtree") if word in bytes_of(tmp_path)]
+
+
+def test_an_agent_erasing_an_entity_spares_the_private_facts_of_others(open_store):
+    ann, bob = open_store(agent="ann"), open_store(agent="bob")
+    ann.entities.remember("crm:1", {"hobby": "quoits"}, name="Zed", type="person", aliases=["Zeddy"])
+    bob.facts.add("Zeddy", "owes", 5, private=True)
+    assert ann.erase_entity("Zed").erased["facts"] == 1
+    assert (ann.entities.list(), [str(fact) for fact in bob.facts.get()]) == ([], ["Zed owes 5"])
+    assert [(one.type, one.aliases, one.properties) for one in bob.entities.list()] == [(None, [], {})]

@@ -40,6 +40,7 @@ _CONTRACTIONS = re.compile(r"\b(?:(can)(?:'t|not)|won't)\b")
 _FILLER = frozenset(
     tokens.terms("a an the is are am be do does will now actually still instead anymore longer any yet really")
 )
+_HAN = re.compile(f"[{tokens.HAN}]")
 _GRAMMAR = re.compile(f"[{tokens.HIRAGANA}]+")
 
 
@@ -96,8 +97,10 @@ def _read(text: str) -> tuple[list[str], tuple[tuple[str, str], ...]]:
 
     plain = _CONTRACTIONS.sub(lambda match: f"{match[1] or 'will'} not", tokens.normalise(text))
     rest = _DETAIL.sub(take, plain)
-    # Negating a Japanese verb changes the kana around it too.
-    words = [term for term in tokens.terms(rest if rest.isascii() else _GRAMMAR.sub(" ", rest)) if term not in _FILLER]
+    if not plain.isascii():
+        # Negating a Japanese verb changes the kana around it, and a detail taken out breaks up character pairs.
+        rest = _HAN.sub(r" \g<0> ", _GRAMMAR.sub(" ", rest))
+    words = [term for term in tokens.terms(rest) if term not in _FILLER]
     if text.rstrip().endswith(("?", "？")):
         return [], ()
     return words, (*details, ("negation", "negated" if negations % 2 else "plain"))
