@@ -93,10 +93,12 @@ def clear(transaction: Transaction, keep_pins: bool) -> None:
     _delete(transaction, [note for note in notes(transaction) if note.kind != "pin" or not keep_pins])
 
 
-def forget(transaction: Transaction, texts: Sequence[str], names: Sequence[str]) -> int:
-    """Remove every agent's notes that give away erased text or an erased name, and count them."""
-    sql = "SELECT id, kind, label, text FROM working WHERE tenant = ? AND text IS NOT NULL"
-    terms = {(note := Note(*row)): tokens.terms(note.line) for row in transaction.rows(sql, (transaction.tenant,))}
+def forget(transaction: Transaction, texts: Sequence[str], names: Sequence[str], *, all_agents: bool = True) -> int:
+    """Remove the notes that give away erased text or an erased name, and count them."""
+    sql = "SELECT owner, id, kind, label, text FROM working WHERE tenant = ? AND text IS NOT NULL"
+    rows = transaction.rows(sql, (transaction.tenant,))
+    found = [Note(*row) for owner, *row in rows if all_agents or owner == transaction.agent]
+    terms = {note: tokens.terms(note.line) for note in found}
     if not terms:
         return 0
     erased = set[quoting.Piece]().union(*(quoting.pieces(tokens.terms(text)) for text in texts))
