@@ -1,6 +1,7 @@
 """A caller's entry, checked and turned into a row that is ready to store."""
 
 import os
+import struct
 import time
 from collections.abc import Mapping
 from dataclasses import fields
@@ -82,16 +83,22 @@ def new_id() -> str:
 
 def checked_vector(value: object, name: str = "embedding") -> Array:
     try:
-        with np.errstate(over="ignore"):
-            vector = np.asarray(value, "<f4")
-            usable = vector.ndim == 1 and len(vector) <= limits.DIMENSIONS and 0 < vector @ vector < np.inf
-    except (TypeError, ValueError):
+        vector = _as_floats(value)
+        usable = vector.ndim == 1 and len(vector) <= limits.DIMENSIONS and 0 < np.vdot(vector, vector) < np.inf
+    except (TypeError, ValueError, OverflowError, struct.error):
         usable = False
     if not usable:
         raise InvalidInput(
             f"{name} must be a flat list of up to {limits.DIMENSIONS:,} numbers, not all zero, with no NaN or infinity."
         )
     return vector
+
+
+def _as_floats(value: object) -> Array:
+    if isinstance(value, list):  # twice as fast as NumPy's own conversion
+        return np.frombuffer(struct.pack(f"<{len(value)}f", *value), "<f4").copy()
+    with np.errstate(over="ignore"):
+        return np.asarray(value, "<f4")
 
 
 def _from_mapping(row: object) -> MemoryEntry:
