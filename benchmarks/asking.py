@@ -17,9 +17,8 @@ WAYS = {
     "one pass": {"attempts": 1, "bypass": False},
     "bypass": {"attempts": 1},
     "expanding": {},
-    "narrowing": {"strategy": "narrowing"},
-    "alternating": {"strategy": "alternating"},
 }
+OTHER_STRATEGIES = {name: {"strategy": name} for name in ("narrowing", "alternating")}
 BASELINES = ("low similarity", "low coverage", "low confidence", "small margin", "long question")
 
 
@@ -90,7 +89,9 @@ def main():
     parser.add_argument("--sets", nargs="+", default=list(data.DEPTH))
     parser.add_argument("--most", type=int, default=10_000, help="questions a set")
     parser.add_argument("--work", type=Path, help="keep the stores here, to reuse them")
+    parser.add_argument("--every-strategy", action="store_true")
     arguments, sets = parser.parse_args(), {}
+    WAYS.update(OTHER_STRATEGIES if arguments.every_strategy else {})
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.sets:
             seen = sets[name] = measure(arguments.data, arguments.work or scratch, name, arguments.most)

@@ -306,3 +306,15 @@ def test_the_command_line_logs_once_and_shows_the_log(tmp_path):
         (query_id, True)
     ]
     assert query_id in cli("queries", "history", **store).stdout
+
+
+def test_the_thread_writes_a_waiting_record_without_being_asked(tmp_path, open_at):
+    open_at(tmp_path / "team.db").search("left alone")
+    watcher = """
+        import sys, time, yoriai
+        mem = yoriai.open(sys.argv[1], embedder=None)
+        while not mem.queries.history():
+            time.sleep(0.05)
+        print(mem.queries.history()[0].text)
+    """
+    assert run_python(watcher, tmp_path / "team.db") == "left alone\n"

@@ -84,7 +84,7 @@ def questions_of(log: QueryLog, rows: Iterable[LogRow], space: Space | None) -> 
         except WrongKey:
             pass
         except packing.CORRUPT:
-            log.corrupt.add(row.id)
+            log.skip(row.id)
 
 
 def _words(text: str) -> set[str]:

@@ -1,7 +1,7 @@
 """Following one question from its arrival to the log's queue. All of this is on the hot path."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import TracebackType
 from typing import Any, Self
 
@@ -9,9 +9,11 @@ from yoriai.inquiry import spikes
 from yoriai.inquiry.learning import Lessons
 from yoriai.inquiry.log.pending import Pending, new_id
 from yoriai.inquiry.writer import Writer
+from yoriai.ledger import memories
 from yoriai.ledger.tenant import TenantState
 from yoriai.model import clock, limits
 from yoriai.model.errors import StorageError, YoriaiError
+from yoriai.model.facts import Fact
 from yoriai.model.filters import Condition, Filter
 from yoriai.model.results import Found
 from yoriai.recall.request import Request
@@ -64,9 +66,14 @@ class Inquiry:
         if request.vector is not None:
             record.vector = request.vector.tobytes()
         if self._writer.ledger.agent is not None:
-            record.private = any(hit.private or hit.status != "active" for hit in hits) or any(
-                getattr(fact, "private", False) for fact in found.facts
-            )
+            record.private = any(hit.private or hit.status != "active" for hit in hits) or self._restricted(found.facts)
+
+    def _restricted(self, facts: Sequence[Fact]) -> bool:
+        """A fact is hidden from other agents while a source of it awaits verification."""
+        if not facts:
+            return False
+        sources = memories.readable_by(self._writer.ledger, "id", [id for fact in facts for id in fact.sources])
+        return any(fact.private for fact in facts) or any(source.status != "active" for source in sources)
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None

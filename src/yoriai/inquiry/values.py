@@ -61,7 +61,7 @@ def _tallies(log: QueryLog) -> defaultdict[str, _Tally]:
                     tally.spikes += has_spike
                     tally.last_at = tally.last_at or at
         except packing.CORRUPT:
-            log.corrupt.add(id)
+            log.skip(id)
     ledger = log.workspace.ledger
     sql = f"SELECT memory_id, sum(useful), count(*) FROM query_ratings WHERE tenant = ? AND {MINE} GROUP BY memory_id"
     for id, useful, count in ledger.rows(sql, (ledger.tenant, ledger.agent or "")):

@@ -6,6 +6,7 @@ import threading
 import time
 import weakref
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain
 
 from yoriai.inquiry import forgetting
@@ -43,6 +44,7 @@ class Writer:
         self.settings = settings
         self.cipher = cipher
         self._prune_at = 0.0
+        self._closed = False
         self._reset()
         with _registry:
             _writers.add(self)
@@ -64,10 +66,10 @@ class Writer:
             else:
                 self.dropped += 1
             starts, self._running = not self._running, True
-        if not self.settings.async_save and not self.failure:
-            self.flush()
         if starts:
             self._start()
+        if not self.settings.async_save and not self.failure:
+            self.flush()
         if len(self.queue) >= self.settings.batch_size and not self.failure:
             if len(self.queue) > BUFFER // 2:  # the thread is not keeping up
                 self.flush()
@@ -96,7 +98,9 @@ class Writer:
             return True
 
     def close(self) -> None:
+        """From now on, a record that cannot be written is reported and given up."""
         with self._flushing:
+            self._closed = True
             if not self.flush():
                 with self._queueing:
                     log.warning("%d queries were not logged: %s", len(self.queue) + self.dropped, self.failure)
@@ -104,13 +108,14 @@ class Writer:
         self._full.set()
 
     def _start(self) -> None:
+        self._full.clear()
         if threading.main_thread().is_alive():
-            self._full.clear()
-            # Not a daemon: every process waits for it, including workers that never run atexit hooks.
-            threading.Thread(target=self._run, name="yoriai-query-log", daemon=False).start()
-        else:
-            self._running = False
-            self.flush()
+            with suppress(RuntimeError):  # the process can start no more threads
+                # Not a daemon: every process waits for it, including workers that never run atexit hooks.
+                threading.Thread(target=self._run, name="yoriai-query-log", daemon=False).start()
+                return
+        self._running = False
+        self.flush()
 
     def _run(self) -> None:
         """Lasts until a whole wait has passed with nothing queued."""
@@ -122,7 +127,7 @@ class Writer:
                 if not self.queue:
                     self._running = False
                     return
-            if threading.main_thread().is_alive():
+            if threading.main_thread().is_alive() and not self._closed:
                 self.flush()
             else:
                 self.close()

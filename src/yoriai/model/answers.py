@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
+from yoriai.model.facts import Fact
 from yoriai.model.results import Hit
 
 
@@ -48,7 +48,7 @@ class Answer:
     is_miss: bool = True
     nearest: list[Hit] = field(default_factory=list)
     """After a miss, the memories that came closest."""
-    facts: list[Any] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
     has_spike: bool = False
     spike_episode_id: str | None = None
     """The id of the insight that the spike is stored as."""

@@ -4,6 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -49,11 +50,11 @@ class FunctionLLM(LLM):
         return self._function(f"{instructions}\n\n{prompt}")
 
 
-class OpenAILLM(LLM):
-    """Any OpenAI-compatible chat endpoint: OpenAI, Ollama, llama.cpp or vLLM.
+class _ServedLLM(LLM):
+    """A model behind an official SDK. `options` go into every request."""
 
-    `base_url` and `api_key` default to $OPENAI_BASE_URL and $OPENAI_API_KEY. `options` go into every request.
-    """
+    _provider: str
+    """The name of the SDK, and of the extra that installs it."""
 
     def __init__(
         self,
@@ -65,13 +66,31 @@ class OpenAILLM(LLM):
         retries: int = 2,
         **options: Any,
     ) -> None:
-        with needs_extra("openai"):
-            import openai
-        self.name = f"openai:{checks.name(model, 'model')}"
-        self._sdk, self._options = openai, {"model": model, **options}
+        with needs_extra(self._provider):
+            self._sdk = import_module(self._provider)
+        self.name = f"{self._provider}:{checks.name(model, 'model')}"
+        self._options = {"model": model, **options}
+        patience = {
+            "timeout": clock.parse_duration(timeout, "timeout"),
+            "max_retries": checks.whole(retries, "retries", 0),
+        }
+        self._client = self._connect(api_key, base_url=base_url, **patience)
+
+    @abstractmethod
+    def _connect(self, api_key: str | None, **settings: Any) -> Any: ...
+
+
+class OpenAILLM(_ServedLLM):
+    """Any OpenAI-compatible chat endpoint: OpenAI, Ollama, llama.cpp or vLLM.
+
+    `base_url` and `api_key` default to $OPENAI_BASE_URL and $OPENAI_API_KEY.
+    """
+
+    _provider = "openai"
+
+    def _connect(self, api_key: str | None, **settings: Any) -> Any:
         # Local servers take no key, but the SDK insists on one.
-        key = api_key or os.environ.get("OPENAI_API_KEY") or "none"
-        self._client = openai.OpenAI(base_url=base_url, api_key=key, **_patience(timeout, retries))
+        return self._sdk.OpenAI(api_key=api_key or os.environ.get("OPENAI_API_KEY") or "none", **settings)
 
     def complete(self, instructions: str, prompt: str, max_tokens: int, schema: Schema | None) -> str | None:
         # OpenAI's newer models refuse the old name of this limit, and some local servers ignore the new one.
@@ -87,24 +106,13 @@ class OpenAILLM(LLM):
         return reply.choices[0].message.content if reply.choices else None
 
 
-class AnthropicLLM(LLM):
-    """Anthropic's Messages API. `api_key` defaults to $ANTHROPIC_API_KEY. `options` go into every request."""
+class AnthropicLLM(_ServedLLM):
+    """Anthropic's Messages API. `api_key` defaults to $ANTHROPIC_API_KEY."""
 
-    def __init__(
-        self,
-        model: str,
-        *,
-        base_url: str | None = None,
-        api_key: str | None = None,
-        timeout: float = 60,
-        retries: int = 2,
-        **options: Any,
-    ) -> None:
-        with needs_extra("anthropic"):
-            import anthropic
-        self.name = f"anthropic:{checks.name(model, 'model')}"
-        self._sdk, self._options = anthropic, {"model": model, **options}
-        self._client = anthropic.Anthropic(base_url=base_url, api_key=api_key, **_patience(timeout, retries))
+    _provider = "anthropic"
+
+    def _connect(self, api_key: str | None, **settings: Any) -> Any:
+        return self._sdk.Anthropic(api_key=api_key, **settings)
 
     def complete(self, instructions: str, prompt: str, max_tokens: int, schema: Schema | None) -> str:
         request: dict[str, Any] = {"max_tokens": max_tokens, **self._options}
@@ -115,10 +123,6 @@ class AnthropicLLM(LLM):
                 system=instructions, messages=[{"role": "user", "content": prompt}], **request
             )
         return "".join(block.text for block in reply.content if block.type == "text")
-
-
-def _patience(timeout: float, retries: int) -> dict[str, Any]:
-    return {"timeout": clock.parse_duration(timeout, "timeout"), "max_retries": checks.whole(retries, "retries", 0)}
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Reading the log as one agent may see it."""
 
+import logging
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -66,6 +67,11 @@ class QueryLog:
     def flush(self) -> None:
         flush_tenant(self.workspace)
 
+    def skip(self, id: str) -> None:
+        if id not in self.corrupt:
+            self.corrupt.add(id)
+            logging.getLogger("yoriai").warning("The logged query %s is damaged, and was skipped.", id)
+
     def select(
         self,
         columns: str,
@@ -97,8 +103,9 @@ class QueryLog:
 
     def rated(self, after: int, most: int) -> list[LogRow]:
         """The records that got feedback after a time, the latest first."""
+        # This runs after every write, and with a bare LIMIT ? SQLite would plan it anew each time.
         sql = f"""SELECT {_COLUMNS} FROM queries WHERE {self.where} AND rated_at IS NOT NULL AND rated_at > ?
-            ORDER BY rated_at DESC LIMIT ?"""
+            ORDER BY rated_at DESC LIMIT ? + 0"""
         return list(map(LogRow._make, self.workspace.ledger.rows(sql, (*self.scope, after, most))))
 
     def history(
@@ -170,7 +177,7 @@ class QueryLog:
         try:
             return query_use.parse_edges(row.edges, bool(row.has_spike))
         except packing.CORRUPT:
-            self.corrupt.add(row.id)
+            self.skip(row.id)
             return []
 
     def _decoded(self, rows: Iterable[LogRow]) -> Iterator[tuple[LogRow, QueryRecord]]:
@@ -181,7 +188,7 @@ class QueryLog:
                 with suppress(WrongKey):
                     self._add_wording(row, record)
             except packing.CORRUPT:
-                self.corrupt.add(row.id)
+                self.skip(row.id)
             else:
                 yield row, record
 
