@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 
 import yoriai.inquiry
 from benchmarks import data
-from yoriai.inquiry import bypass, spikes
+from yoriai.inquiry import bypass, loop, spikes
 from yoriai.inquiry.fitted import Model
 
 MULTI_HOP = ("hotpotqa", "musique", "twowiki", "jemhopqa")
@@ -28,7 +28,7 @@ BYPASS_BOUNDS = {
     "covered_by_others": (None, -1),
     "names_a_subject": (None, 0),
 }
-BYPASSED_SINGLE_HOPS = 0.38
+BYPASSED_SINGLE_HOPS = 0.34
 WRONG_BYPASS = 10
 """How many needless graph searches one bypass that loses evidence is as bad as."""
 
@@ -36,7 +36,7 @@ WRONG_BYPASS = 10
 class Seen(NamedTuple):
     set: str
     direct_signals: dict
-    is_miss: bool
+    is_confident: bool
     one_memory_answers: bool
     direct_missed: bool
     bridges_helped: bool
@@ -52,7 +52,15 @@ def observe(mem, name, scope, question):
     bridged = mem._retrieve(request)
     before, after = data.recall(question, direct), data.recall(question, [hit.id for hit in bridged])
     crossings = [own for _, own in spikes.crossings(bridged)]
-    return Seen(name, signals, found.is_miss, question["evidence"] == direct[:1], before < 1, after > before, crossings)
+    return Seen(
+        name,
+        signals,
+        found.confidence >= loop.CONFIDENT,
+        question["evidence"] == direct[:1],
+        before < 1,
+        after > before,
+        crossings,
+    )
 
 
 def fit(groups, labels, weights, bounds):
@@ -93,7 +101,7 @@ def main():
     gate = fit(
         [[own.direct_signals] for own in judged], [own.one_memory_answers for own in judged], weights, BYPASS_BOUNDS
     )
-    chances = [Model(**gate).chance(own.direct_signals) * (not own.is_miss) for own in judged if own.set == "jsquad"]
+    chances = [Model(**gate).chance(own.direct_signals) * own.is_confident for own in judged if own.set == "jsquad"]
     gate["threshold"] = round(float(np.quantile(chances, 1 - BYPASSED_SINGLE_HOPS)), 3)
 
     WEIGHTS.write_text(json.dumps({"spike": spike, "bypass": gate}, indent=2) + "\n")

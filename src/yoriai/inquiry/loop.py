@@ -20,8 +20,8 @@ from yoriai.recall.request import Request
 STRATEGIES = ("expanding", "narrowing", "alternating")
 MOST_ATTEMPTS = 5
 WIDEST_RADIUS = 2.0
+CONFIDENT = 0.7
 
-_CONFIDENT = 0.7
 _TOP_K_STEP = 2.0
 _RADIUS_STEP = 1.2
 _PATTERNS = 1_000
@@ -59,39 +59,41 @@ def schedule(start: Bounds, strategy: str) -> Iterator[Bounds]:
 def run(request: Request, retrieve: Callable[[Request], Found], tries: Iterator[Bounds], may_bypass: bool) -> Outcome:
     outcome, previous, limit = Outcome(), None, request.limit
     for number, bounds in enumerate(tries):
-        started, gate = time.perf_counter(), Gate(may_bypass, 1 - bounds.radius)
-        request.pool, request.limit = bounds.top_k, min(limit, bounds.top_k)
-        request.min_similarity, request.worth_bridging = 1 - bounds.radius, gate
-        found = retrieve(request)
-        if gate.leader_is_too_far or not found.hits:
-            found.confidence, found.is_miss = 0.0, True
+        started = time.perf_counter()
+        request.pool, request.min_similarity, request.limit = bounds.top_k, 1 - bounds.radius, min(limit, bounds.top_k)
+        found, gate = _search(request, retrieve, may_bypass)
         spike = spikes.strongest(found)
         found.has_spike = spikes.fired(spike)
-        figures = (
-            round(found.confidence, 3),
-            round(spike.score if spike else 0.0, 3),
-            round(time.perf_counter() - started, 6),
-        )
-        outcome.attempts.append(Attempt(*bounds, len(found), *figures))
+        scores = round(found.confidence, 3), round(spike.score if spike else 0.0, 3)
+        outcome.attempts.append(Attempt(*bounds, len(found), *scores, round(time.perf_counter() - started, 6)))
 
-        ids = {hit.id for hit in found}
-        reasons = {
-            "bypass": gate.bypassed and not found.is_miss,
-            "spike": found.has_spike,
-            "confident": found.confidence >= _CONFIDENT,
-            "converged": ids == previous and not gate.leader_is_too_far,
-        }
-        stopped = next((reason for reason, holds in reasons.items() if holds), None)
         # Leaving rivals out raises confidence without finding anything, so it must not come with fewer hits.
         is_surer = found.confidence > outcome.found.confidence and len(found) >= len(outcome.found)
-        if not number or found.has_spike or is_surer:
+        if not number or found.has_spike or gate.bypassed or is_surer:
             outcome.found, outcome.spike, outcome.chosen = found, spike, number
-        if stopped:
+        ids = {hit.id for hit in found}
+        reasons = {
+            "bypass": gate.bypassed,
+            "spike": found.has_spike,
+            "confident": found.confidence >= CONFIDENT,
+            "converged": ids == previous and not gate.leader_is_too_far,
+        }
+        if stopped := next((reason for reason, holds in reasons.items() if holds), None):
             outcome.stopped = stopped
             break
         # Once an attempt with a leader has left doubt, no one memory clearly answers.
         previous, may_bypass = ids, may_bypass and gate.leader_is_too_far
     return outcome
+
+
+def _search(request: Request, retrieve: Callable[[Request], Found], may_bypass: bool) -> tuple[Found, Gate]:
+    request.worth_bridging = gate = Gate(may_bypass, request.min_similarity or 0.0)
+    found = retrieve(request)
+    if gate.leader_is_too_far or not found.hits:
+        found.confidence, found.is_miss = 0.0, True
+    if gate.bypassed and found.confidence < CONFIDENT:
+        return _search(request, retrieve, may_bypass=False)
+    return found, gate
 
 
 class Patterns:
