@@ -226,6 +226,12 @@ def test_mem0s_users_are_never_mixed_silently(store, saved, data):
     assert store.import_(path, mix_users=True).added == 1
 
 
+def test_taking_one_user_leaves_out_relations_that_may_be_anothers(store, saved):
+    relations = [{"source": "alice", "relationship": "allergic_to", "target": "nuts"}]
+    report = store.import_(saved("mem0.json", {"results": MEM0, "relations": relations}), user="bob")
+    assert (report.added, len(report.skipped), traces(store, "nuts")) == (1, 2, set())
+
+
 def test_mem0s_pages_expiries_and_relations(store, saved):
     results = [MEM0[0] | {"id": year, "expiration_date": f"{year}-01-01"} for year in ("2020", "2150")]
     relations = [{"source": "alice", "relationship": "likes", "target": "tea"}]

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from yoriai.api.operations import operation
+from yoriai.api.paths import existing_path
 from yoriai.api.provided import Provided
-from yoriai.importers.items import Options, Row
+from yoriai.importers.items import Item, Options, Row
 from yoriai.importers.survey import Survey, survey
 from yoriai.ledger.tenant import Ledger
 from yoriai.lifecycle.transfer import backups, lines, merging
@@ -92,10 +93,19 @@ class Importing(Provided):
         _check_users(found, user, checks.flag(mix_users, "mix_users"))
         if found.problems and not checks.flag(skip_bad, "skip_bad"):
             raise _refusal(found.problems, "Nothing was imported. Correct them, or give --skip-bad to import the rest.")
+        report = self._import_memories(files.read(source, options), found, update, progress)
+        self._import_graph(found, report)
+        if report.problems and not skip_bad:
+            raise _refusal(report.problems, f"The others are stored, and {report.added:,} memories were new.")
+        return report
+
+    def _import_memories(
+        self, items: Iterable[Item], found: Survey, update: bool, progress: Progress | None
+    ) -> ImportReport:
         places: list[str] = []
 
         def entries() -> Iterator[dict[str, Any]]:
-            for position, item in enumerate(files.read(source, options)):
+            for position, item in enumerate(items):
                 if isinstance(item, Row) and position not in found.passed_over:
                     places.append(item.place)
                     yield item.entry
@@ -106,9 +116,6 @@ class Importing(Provided):
         refused = [Problem(places[int(one.place.removeprefix("row "))], one.cause) for one in report.problems]
         report.problems = [*found.problems, *refused]
         report.skipped, report.notices = dict(found.skipped), found.notices
-        self._import_graph(found, report)
-        if report.problems and not skip_bad:
-            raise _refusal(report.problems, f"The others are stored, and {report.added:,} memories were new.")
         return report
 
     def _import_graph(self, found: Survey, report: ImportReport) -> None:
@@ -132,18 +139,6 @@ def _checked_rows(rows: Iterable[dict[str, Any]]) -> Iterable[dict[str, Any]]:
     if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
         raise InvalidInput(f"rows must be an iterable of dicts, not {type(rows).__name__}.")
     return rows
-
-
-def checked_path(path: object) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise InvalidInput(f"path must be text or a Path, not {type(path).__name__}.")
-    return Path(checks.text(os.fspath(path), "path")).expanduser().absolute()
-
-
-def existing_path(path: object) -> Path:
-    if not (found := checked_path(path)).exists():
-        raise NotFound(f"There is no file at {found}. Check the path.")
-    return found
 
 
 def reading_options(

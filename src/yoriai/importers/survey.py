@@ -54,6 +54,9 @@ def survey(items: Iterable[Item], agent: str | None, user: str | None) -> Survey
                 found.notices.append(item.text)
             case Problem():
                 found.problems.append(item)
+    if user is not None and len(found.users) > 1 and (unowned := len(found.entities) + len(found.relations)):
+        found.skipped["entities and relations, which name no user"] = unowned
+        found.entities, found.relations = [], []
     return found
 
 

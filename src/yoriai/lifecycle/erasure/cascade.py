@@ -43,12 +43,16 @@ def remove(
     tainted: Sequence[str] = (),
     entity: graph.Forgotten | None = None,
     recorded: bool = True,
+    all_agents: bool = True,
 ) -> Removal:
     """Remove these memories, whoever owns them.
 
     `tainted` ones go too, but only for something that they contain, so their other sources come
-    back. `entity` is one that has just gone. `recorded` is off for memories that merely ran out of
-    time: a restore may bring them back, and scratchpads keep their notes.
+    back. `entity` is one that has just gone, whose name leaves other agents' scratchpads
+    only with `all_agents`.
+
+    `recorded` is off for memories that merely ran out of time: a restore may bring them back, and
+    scratchpads keep their notes.
     """
     if not (ids or tainted or entity):
         return Removal()
@@ -68,7 +72,9 @@ def remove(
     names = entity.names if entity else []
     _withhold_quotes(transaction, removal, cipher, doomed, texts, names)
     if recorded:
-        removal.count({"working_notes": working.forget(transaction, texts, names)})
+        quoting_notes = working.forget(transaction, texts, [])
+        naming_notes = working.forget(transaction, [], names, all_agents=all_agents) if names else 0
+        removal.count({"working_notes": quoting_notes + naming_notes})
     _release_sources(transaction, removal, named)
     return removal
 

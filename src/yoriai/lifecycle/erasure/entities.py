@@ -52,7 +52,7 @@ def remove(
     lives_on = list(rows_in(transaction, touch, (transaction.state().clock, transaction.tenant), family))
     if lives_on and transaction.agent is None:
         unreached.append("Agents have private facts about it. Use purge to reach them.")
-    removal = cascade.remove(transaction, erased, cipher, tainted=derived, entity=forgotten)
+    removal = cascade.remove(transaction, erased, cipher, tainted=derived, entity=forgotten, all_agents=all_agents)
     removal.unreached += unreached
     if kept:
         removal.unreached.append(f"These memories {why}, and were kept: {listed(kept)}.")

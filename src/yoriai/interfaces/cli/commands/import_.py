@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from yoriai.api.importing import existing_path, reading_options
+from yoriai.api.importing import reading_options
+from yoriai.api.paths import existing_path
 from yoriai.importers.items import Row
 from yoriai.interfaces.cli.context import Target, json_option
 from yoriai.interfaces.cli.terminal import progress_bar, show
