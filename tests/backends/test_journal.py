@@ -136,6 +136,13 @@ def test_damage_before_the_end_names_its_line_and_is_left_alone(path):
     assert path.read_bytes() == damaged
 
 
+def test_a_mistyped_last_commit_is_not_taken_for_a_torn_one(path):
+    write(path, "first")
+    path.write_bytes(path.read_bytes().removesuffix(b"}\n") + b",}\n")
+    with pytest.raises(StorageError, match="damaged at line"):
+        yoriai.open(path)
+
+
 @pytest.mark.parametrize("data", [b'{"content": "a memory to import"}\n', b"[1]", b"Dear diary", "{}".encode("utf-16")])
 def test_another_kind_of_file_is_refused_and_untouched(path, data):
     path.write_bytes(data)

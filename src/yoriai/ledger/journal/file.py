@@ -5,6 +5,7 @@ The file is only ever appended to or replaced whole, so readers need no lock.
 
 import codecs
 import os
+import re
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
@@ -21,6 +22,7 @@ from yoriai.model.errors import FormatError, StorageError
 _LONGEST_HEADER = 1 << 20
 _GROWTH_BEFORE_COMPACTING = 4
 _SMALL_JOURNAL = 8 << 20
+_EDITED_COMMIT = re.compile(rb'\s*{\s*"commit"[^\0]*\n')  # a crash leaves no newline, or leaves zeros
 _BAD_ENTRY = (ValueError, KeyError, TypeError, AttributeError, OverflowError, apsw.Error)
 
 
@@ -134,7 +136,8 @@ class Journal:
                         continue
                 except _BAD_ENTRY:
                     bad_at = start if bad_at is None else bad_at
-                    continue
+                    if not _EDITED_COMMIT.fullmatch(line):
+                        continue
                 if bad_at is not None:
                     raise self._damaged(file, bad_at)
                 raw.execute("COMMIT")
