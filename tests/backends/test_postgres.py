@@ -28,7 +28,7 @@ def say(mem, text):
 
 
 @pytest.mark.parametrize("deliver", [True, False], ids=["the server got it", "the server did not"])
-@pytest.mark.parametrize("moment", [b"BEGIN", b"COMMIT\0"])
+@pytest.mark.parametrize("moment", [b"BEGIN", b"COMMIT\0"], ids=["begin", "commit"])
 def test_a_write_lands_once_when_the_connection_dies(relayed, relay, moment, deliver, open_at, postgres_store_url):
     relay.break_at(lambda chunk: True, deliver=False)  # a new connection sends its statements as text
     relayed.count()
@@ -60,6 +60,15 @@ def test_a_commit_that_cannot_be_confirmed_says_so(relayed, relay):
         say(relayed, "never sent")
     relay.set_down(False)
     assert "never sent" not in [entry.content for entry in relayed.entries()]
+
+
+def test_sessions_that_the_server_ends_are_replaced(postgres_server, postgres_store_url, open_at):
+    mem = open_at(f"{postgres_store_url}?application_name=ended")
+    for call in (lambda: say(mem, "hello"), mem.count, lambda: list(mem.export_rows()), lambda: mem.search("hello")):
+        ending = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'ended'"
+        assert postgres_server.execute(ending)
+        assert call()
+    assert mem.count() == 1
 
 
 def test_a_failed_statement_undoes_its_whole_transaction(postgres_store_url, open_at):

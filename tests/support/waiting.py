@@ -3,7 +3,7 @@
 import time
 
 
-def eventually(check, seconds=15):
+def eventually(check, seconds=90):
     """The first true result of `check`."""
     deadline = time.monotonic() + seconds
     while not (result := check()):

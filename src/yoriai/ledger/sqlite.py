@@ -35,6 +35,8 @@ class SQLiteConnection:
     def __init__(self, path: str) -> None:
         self.raw = apsw.Connection(path, statementcachesize=512)
         self.raw.set_busy_handler(_wait_for_lock(_BUSY_SECONDS))
+        # Otherwise a statement with `LIMIT ?` is planned again each time that it runs.
+        self.raw.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         return self.raw.execute(sql, parameters).fetchall()

@@ -30,16 +30,28 @@ class _MeteredFollower(Follower):
     def current(self, ledger: Ledger) -> Iterator[Catalog]:
         with ExitStack() as held:
             catalog = held.enter_context(super().current(ledger))
-            built_on, self._timeline = self._timeline, ledger.database.timeline
-            if built_on not in (None, self._timeline):  # places in the feed may have been given out again
-                self.reset()
+            if self._reset_after_failover(ledger):
                 catalog = held.enter_context(super().current(ledger))
             yield catalog
             self._on_use()
 
+    @contextmanager
+    def at_least(self, ledger: Ledger, seen: TenantState) -> Iterator[Catalog]:
+        self._reset_after_failover(ledger)
+        with super().at_least(ledger, seen) as catalog:
+            yield catalog
+            self._on_use()  # a filter may have added columns
+
     def offer(self, state: TenantState, records: Sequence[Record], data: dict[int, bytes]) -> None:
         super().offer(state, records, data)
         self._on_use()
+
+    def _reset_after_failover(self, ledger: Ledger) -> bool:
+        """A promoted replica may have given the last places in the feed to other writes."""
+        built_on, self._timeline = self._timeline, ledger.database.timeline
+        if has_failed_over := built_on not in (None, self._timeline):
+            self.reset()
+        return has_failed_over
 
 
 class TenantCache:

@@ -104,8 +104,8 @@ class PostgresDatabase:
             in_doubt = connection.name, connection.writes, result
             try:
                 connection.rows("COMMIT")
-            except psycopg.Error:
-                if not connection.raw.closed:  # the server answered, so it did not commit
+            except psycopg.Error as error:
+                if not _is_lost(connection, error):  # the server answered, so it did not commit
                     in_doubt = None
                 raise
             connection.analyse_new_tables()
@@ -149,8 +149,9 @@ class PostgresDatabase:
                 with self._pool.connection() as connection:
                     try:
                         return attempt(connection)
-                    except errors.ReadOnlySqlTransaction:
-                        if self._has_standby:  # this host was demoted, so look for the new primary
+                    except psycopg.Error as error:
+                        was_demoted = self._has_standby and isinstance(error, errors.ReadOnlySqlTransaction)
+                        if was_demoted or _is_lost(connection, error):
                             connection.raw.close()
                         raise
             except psycopg.Error as error:
@@ -173,6 +174,10 @@ class PostgresDatabase:
 
     def _explain(self, error: psycopg.Error) -> StorageError:
         return StorageError(f"Cannot use {self.location}: {error.diag.message_primary or str(error).strip()}")
+
+
+def _is_lost(connection: PostgresConnection, error: psycopg.Error) -> bool:
+    return connection.raw.closed or error.diag.severity_nonlocalized in ("FATAL", "PANIC")
 
 
 def _own_parameters(url: str) -> tuple[str, dict[str, int]]:
