@@ -3,7 +3,6 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-
 from support.servers import serving
 
 expect.set_options(timeout=30_000)

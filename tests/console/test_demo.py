@@ -1,7 +1,8 @@
 import re
 
-import yoriai
 from support.programs import cli
+
+import yoriai
 
 
 def test_three_processes_play_the_story_on_a_store_that_can_be_kept(tmp_path):

@@ -59,7 +59,11 @@ function Frame({ identity }) {
         <nav aria-label="Pages">
           ${SECTIONS.map(
             (each, index) => html`
-              <a href=${href(Object.keys(each.pages)[0])} aria-current=${each === section ? "page" : undefined} aria-keyshortcuts=${index + 1}>
+              <a
+                href=${href(Object.keys(each.pages)[0])}
+                aria-current=${each === section ? "page" : undefined}
+                aria-keyshortcuts=${index + 1}
+              >
                 ${each.label}<kbd aria-hidden="true">${index + 1}</kbd>
               </a>`,
           )}
@@ -73,7 +77,11 @@ function Frame({ identity }) {
         </footer>
       </aside>
       <main ref=${main} tabindex="-1">
-        <${Guarded} key=${`${page} ${parameters.id}`} page=${section?.pages[page] ?? NotFound} parameters=${parameters} />
+        <${Guarded}
+          key=${`${page} ${parameters.id}`}
+          page=${section?.pages[page] ?? NotFound}
+          parameters=${parameters}
+        />
       </main>
       <div id="shortcuts" class="card" popover="auto">
         <h2>Shortcuts</h2>

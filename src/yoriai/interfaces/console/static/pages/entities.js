@@ -17,7 +17,12 @@ export function EntitiesPage() {
     : html`<${NoEntities} />`;
   return html`
     <${Heading} title="Entities" about="The people, places and things that the store has facts about.">
-      <input type="search" aria-label="Name" placeholder="Find by name" onInput=${(event) => setTyped(event.target.value)} />
+      <input
+        type="search"
+        aria-label="Name"
+        placeholder="Find by name"
+        onInput=${(event) => setTyped(event.target.value)}
+      />
     <//>
     <${Loaded} state=${useCall("entities.list", { prefix, limit: LISTED })}>
       ${(entities) => (entities.length ? html`<${Table} entities=${entities} />` : none)}
@@ -41,4 +46,5 @@ const Table = ({ entities }) => html`
       </tbody>
     </table>
   </div>
-  ${entities.length === LISTED && html`<p class="muted">These are the first ${LISTED}. Type a name to find others.</p>`}`;
+  ${entities.length === LISTED &&
+    html`<p class="muted">These are the first ${LISTED}. Type a name to find others.</p>`}`;

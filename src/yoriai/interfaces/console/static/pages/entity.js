@@ -30,19 +30,32 @@ function Entity({ entity, asked }) {
       <div class="row">
         <h2>Timeline</h2>
         <label class="options end">As believed on
-          <input type="date" defaultValue=${asked.known_at} onChange=${(event) => go("entity", { id: asked.id, known_at: event.target.value })} />
+          <input
+            type="date"
+            defaultValue=${asked.known_at}
+            onChange=${(event) => go("entity", { id: asked.id, known_at: event.target.value })}
+          />
         </label>
       </div>
       <${Loaded} state=${facts}>
         ${(facts) => html`
-          ${facts.length ? html`<${Timeline} entity=${entity} facts=${facts} />` : html`<${Empty} title="No facts">${known_at ? "Nothing had been recorded by then." : "Nothing has been stated about it."}<//>`}
-          ${facts.length >= FACTS_SHOWN && html`<p class="muted">These are the latest. <code>yoriai facts timeline</code> lists them all.</p>`}`}
+          ${facts.length
+            ? html`<${Timeline} entity=${entity} facts=${facts} />`
+            : html`
+              <${Empty} title="No facts">
+                ${known_at ? "Nothing had been recorded by then." : "Nothing has been stated about it."}
+              <//>`}
+          ${facts.length >= FACTS_SHOWN &&
+            html`<p class="muted">These are the latest. <code>yoriai facts timeline</code> lists them all.</p>`}`}
       <//>
     </section>
     <div class="split">
       <${Section} title="Memories that name it">
         <${Loaded} state=${mentions}>
-          ${(memories) => (memories.length ? html`<${MemoryList} memories=${memories} />` : html`<${Empty} title="None">No memory has this name or an alias in it.<//>`)}
+          ${(memories) =>
+            memories.length
+              ? html`<${MemoryList} memories=${memories} />`
+              : html`<${Empty} title="None">No memory has this name or an alias in it.<//>`}
         <//>
       <//>
       <${Section} title="Properties"><${Properties} entity=${entity} /><//>

@@ -32,7 +32,12 @@ export const ErasePage = ({ asked }) => html`
   <//>
   ${
     may("write")
-      ? html`<${Erasure} key="${asked.kind} ${asked.target}" target=${TARGETS[asked.kind] ?? TARGETS[""]} given=${asked.target} />`
+      ? html`
+        <${Erasure}
+          key="${asked.kind} ${asked.target}"
+          target=${TARGETS[asked.kind] ?? TARGETS[""]}
+          given=${asked.target}
+        />`
       : html`<${Empty} title="This token can only read">Erasing needs write access.<//>`
   }`;
 
@@ -50,14 +55,19 @@ function Erasure({ target, given }) {
   const erase = async () => setStep({ receipt: await change(target.operation, preview.parameters) });
   return html`
     <form class="row" onSubmit=${submitting(look)} onInput=${() => setStep({})}>
-      <label class="grow">${target.label} <input class="code" name="text" defaultValue=${given} placeholder=${target.hint} required autocomplete="off" /></label>
-      ${target === TARGETS.entity && html`<label><input type="checkbox" name="mentions" defaultChecked /> With the memories that name it</label>`}
+      <label class="grow">
+        ${target.label}
+        <input class="code" name="text" defaultValue=${given} placeholder=${target.hint} required autocomplete="off" />
+      </label>
+      ${target === TARGETS.entity &&
+        html`<label><input type="checkbox" name="mentions" defaultChecked /> With the memories that name it</label>`}
       <button class="primary">Preview</button>
     </form>
     ${error && html`<${Problem} error=${error} />`}
     ${preview && html`<${Preview} ...${preview} erase=${erase} />`}
     ${receipt && html`<${Receipt} receipt=${receipt} />`}
-    ${!(error || preview || receipt) && html`<${Empty} title="Nothing goes until you confirm">The preview lists all that an erasure would reach.<//>`}`;
+    ${!(error || preview || receipt) &&
+      html`<${Empty} title="Nothing goes until you confirm">The preview lists all that an erasure would reach.<//>`}`;
 }
 
 function Preview({ receipt, memories, erase }) {
@@ -67,14 +77,18 @@ function Preview({ receipt, memories, erase }) {
     <${Section} title="This would go">
       <${Tally} receipt=${receipt} />
       <${MemoryList} memories=${memories.filter(Boolean)} />
-      ${receipt.ids.length > SHOWN && html`<p class="muted">And ${count(receipt.ids.length - SHOWN, "more memory", "more memories")}.</p>`}
-      <div class="row"><${Action} tone="danger" run=${erase}>Erase for good<//><span class="muted">This cannot be undone.</span></div>
+      ${receipt.ids.length > SHOWN &&
+        html`<p class="muted">And ${count(receipt.ids.length - SHOWN, "more memory", "more memories")}.</p>`}
+      <div class="row">
+        <${Action} tone="danger" run=${erase}>Erase for good<//><span class="muted">This cannot be undone.</span>
+      </div>
     <//>`;
 }
 
 const Tally = ({ receipt }) => html`
   <dl class="figures">
-    ${Object.entries(receipt.erased).map(([kind, amount]) => html`<div><dt>${spaced(kind)}</dt><dd>${number(amount)}</dd></div>`)}
+    ${Object.entries(receipt.erased).map(([kind, amount]) =>
+      html`<div><dt>${spaced(kind)}</dt><dd>${number(amount)}</dd></div>`)}
   </dl>`;
 
 function Receipt({ receipt }) {

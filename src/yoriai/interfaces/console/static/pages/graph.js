@@ -39,7 +39,10 @@ export function GraphPage({ asked }) {
       ]} />
     <//>
     <${Loaded} state=${state}>
-      ${(loaded) => (loaded ? html`<${AsOf} ...${loaded} asked=${asked} chosen=${day} choose=${setDay} />` : html`<${NoEntities} />`)}
+      ${(loaded) =>
+        loaded
+          ? html`<${AsOf} ...${loaded} asked=${asked} chosen=${day} choose=${setDay} />`
+          : html`<${NoEntities} />`}
     <//>`;
 }
 
@@ -57,14 +60,31 @@ function AsOf({ centre, around: { facts, truncated }, asked, chosen, choose }) {
       <div class="card graph">
         <div class="row options">
           <label>As of <input type="date" value=${date} onChange=${typed} /></label>
-          <input class="grow" type="range" aria-label="Date" aria-valuetext=${date} min=${first} max=${last} value=${day} onInput=${({ target }) => choose(target.valueAsNumber)} />
+          <input
+            class="grow"
+            type="range"
+            aria-label="Date"
+            aria-valuetext=${date}
+            min=${first}
+            max=${last}
+            value=${day}
+            onInput=${({ target }) => choose(target.valueAsNumber)}
+          />
           <button onClick=${() => choose(null)}>Today</button>
         </div>
-        <${Network} centre=${centre} facts=${facts} time=${time} linkTo=${(entity) => href("graph", { ...asked, entity })} />
-        ${truncated && html`<p class="note">There is more than can be drawn. Take fewer steps, or centre on another entity.</p>`}
+        <${Network}
+          centre=${centre}
+          facts=${facts}
+          time=${time}
+          linkTo=${(entity) => href("graph", { ...asked, entity })}
+        />
+        ${truncated &&
+          html`<p class="note">There is more than can be drawn. Take fewer steps, or centre on another entity.</p>`}
       </div>
       <${Section} title=${html`<${EntityLink} ...${centre} />`} about="${holding.length} of ${facts.length} facts hold">
-        ${holding.length ? html`<${FactList} facts=${holding} markPast=${false} />` : html`<${Empty} title="Nothing held then">Try another date.<//>`}
+        ${holding.length
+          ? html`<${FactList} facts=${holding} markPast=${false} />`
+          : html`<${Empty} title="Nothing held then">Try another date.<//>`}
       <//>
     </div>`;
 }

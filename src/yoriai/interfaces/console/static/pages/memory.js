@@ -33,7 +33,9 @@ function Memory({ memory, versions, facts, entities, sources }) {
     <${Heading} title=${memory.title ?? "Memory"}>
       ${
         may("write") &&
-        html`<button onClick=${() => setRevising(memory)}>Revise</button><a class="button" href=${href("erase", { target: memory.id })}>Erase…</a>`
+        html`
+          <button onClick=${() => setRevising(memory)}>Revise</button>
+          <a class="button" href=${href("erase", { target: memory.id })}>Erase…</a>`
       }
     <//>
     <div class="split">
@@ -41,10 +43,14 @@ function Memory({ memory, versions, facts, entities, sources }) {
         ${
           revising
             ? html`<${Revision} memory=${revising} close=${() => setRevising(null)} />`
-            : html`<div class="card whole"><p class="said" dir="auto">${memory.content}</p><${Provenance} memory=${memory} /></div>`
+            : html`
+              <div class="card whole">
+                <p class="said" dir="auto">${memory.content}</p><${Provenance} memory=${memory} />
+              </div>`
         }
         ${versions.length > 1 && html`<${Section} title="Versions"><${Versions} versions=${versions} /><//>`}
-        ${sources.length > 0 && html`<${Section} title="Sources" about=${more}><${MemoryList} memories=${sources} /><//>`}
+        ${sources.length > 0 &&
+          html`<${Section} title="Sources" about=${more}><${MemoryList} memories=${sources} /><//>`}
         ${facts.length > 0 && html`<${Section} title="Facts that rest on it"><${FactList} facts=${facts} /><//>`}
       </div>
       <${Details} memory=${memory} entities=${entities} />
@@ -58,7 +64,10 @@ function Revision({ memory, close }) {
   return html`
     <section>
       <textarea aria-label="New text" value=${content} onInput=${(event) => setContent(event.target.value)} />
-      <div class="row"><${Action} tone="primary" run=${save}>Save as version ${memory.version + 1}<//><button onClick=${close}>Cancel</button></div>
+      <div class="row">
+        <${Action} tone="primary" run=${save}>Save as version ${memory.version + 1}<//>
+        <button onClick=${close}>Cancel</button>
+      </div>
     </section>`;
 }
 
@@ -69,7 +78,9 @@ function Versions({ versions }) {
     return html`
       <li class="card">
         <p class="said excerpt" dir="auto">
-          ${content.length + other.content.length > DIFFERENCES_UP_TO ? content : html`<${Difference} text=${content} other=${other.content} tag=${tag} />`}
+          ${content.length + other.content.length > DIFFERENCES_UP_TO
+            ? content
+            : html`<${Difference} text=${content} other=${other.content} tag=${tag} />`}
         </p>
         <p class="provenance">
           <span>version ${version.version}</span><span>${formatMoment(version.created_at)}</span>
@@ -109,7 +120,10 @@ function Readers({ id }) {
   return html`
     <${Section} title="Queries that it served">
       <${Loaded} state=${useCall("queries.history", { memory_id: id, limit: 20 })}>
-        ${(queries) => (queries.length ? html`<${QueryTable} queries=${queries} />` : html`<${Empty} title="None yet">No logged query has retrieved it.<//>`)}
+        ${(queries) =>
+          queries.length
+            ? html`<${QueryTable} queries=${queries} />`
+            : html`<${Empty} title="None yet">No logged query has retrieved it.<//>`}
       <//>
     <//>`;
 }

@@ -18,12 +18,22 @@ export function QueriesPage({ asked: { q, only, before } }) {
   const none =
     q || only || before
       ? html`<${Empty} title="No such queries"><a href=${href("queries")}>Show them all</a><//>`
-      : html`<${Empty} title="No queries yet">Every search, context and ask is logged here, with the memories that served it.<//>`;
+      : html`
+        <${Empty} title="No queries yet">
+          Every search, context and ask is logged here, with the memories that served it.
+        <//>`;
   const older = (queries) => href("queries", { only, before: queries.at(-1).id });
   return html`
     <${Heading} title="Queries" about="What your agents asked, and what they were given.">
       <form onSubmit=${submitting((fields) => go("queries", { q: fields.q.trim() }))}>
-        <input type="search" name="q" value=${q ?? ""} aria-label="Past question" placeholder="Find a question" autocomplete="off" />
+        <input
+          type="search"
+          name="q"
+          value=${q ?? ""}
+          aria-label="Past question"
+          placeholder="Find a question"
+          autocomplete="off"
+        />
       </form>
       <${Tabs} label="Show" page="queries" asked=${{ only }} name="only" choices=${[
         ["", "All"],

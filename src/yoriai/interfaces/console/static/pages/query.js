@@ -41,9 +41,17 @@ function Query({ query, insight, served }) {
     <div class="split">
       <div>
         ${error && html`<p class="note problem">${plain(error)}</p>`}
-        ${query.response && html`<${Section} title="Response"><p class="card said excerpt" dir="auto">${query.response}</p><//>`}
-        ${insight && html`<${Section} title="Insight" about="a link that direct search did not make"><${MemoryList} memories=${[insight]} /><//>`}
-        <${Section} title="Memories that served it" about=${served.length > 0 && "rating one moves it for similar questions"}>
+        ${query.response &&
+          html`<${Section} title="Response"><p class="card said excerpt" dir="auto">${query.response}</p><//>`}
+        ${insight &&
+          html`
+            <${Section} title="Insight" about="a link that direct search did not make">
+              <${MemoryList} memories=${[insight]} />
+            <//>`}
+        <${Section}
+          title="Memories that served it"
+          about=${served.length > 0 && "rating one moves it for similar questions"}
+        >
           ${
             served.length
               ? html`<ul class="stack">${served.map((each) => html`<${Served} query=${query} ...${each} />`)}</ul>`
@@ -70,8 +78,12 @@ function Served({ query, edge, memory }) {
         <span><${Meter} share=${Math.min(edge.weight, 1)} /> ${edge.weight.toFixed(2)}</span>
         <span>${RELATIONS[edge.relation]}${edge.rank && `, rank ${edge.rank}`}</span>
         <span class="end" />
-        ${edge.useful === true ? html`<${Tag} tone="green">useful<//>` : html`<${Action} tone="quiet" run=${rate("useful")}>Useful<//>`}
-        ${edge.useful === false ? html`<${Tag} tone="amber">not useful<//>` : html`<${Action} tone="quiet" run=${rate("not_useful")}>Not useful<//>`}
+        ${edge.useful === true
+          ? html`<${Tag} tone="green">useful<//>`
+          : html`<${Action} tone="quiet" run=${rate("useful")}>Useful<//>`}
+        ${edge.useful === false
+          ? html`<${Tag} tone="amber">not useful<//>`
+          : html`<${Action} tone="quiet" run=${rate("not_useful")}>Not useful<//>`}
       </div>
     <//>`;
 }
@@ -99,6 +111,8 @@ function Details({ query }) {
 function Related({ id }) {
   return html`
     <${Loaded} state=${useCall("queries.related", { query_id: id, limit: 5 })}>
-      ${(matches) => matches.length > 0 && html`<${Section} title="Related questions"><${QueryTable} queries=${matches.map((match) => match.query)} /><//>`}
+      ${(matches) => matches.length > 0 &&
+        html`
+          <${Section} title="Related questions"><${QueryTable} queries=${matches.map((match) => match.query)} /><//>`}
     <//>`;
 }

@@ -14,7 +14,12 @@ export const ReviewPage = () => html`
   <${Queue} title="Conflicts" operation="conflicts" item=${Conflict} name=${(one) => `${one.first} ${one.second}`}>
     No two facts or memories are known to disagree.
   <//>
-  <${Queue} title="Suggested merges" operation="entities.suggest_merges" item=${Merge} name=${(one) => `${one.source} ${one.target}`}>
+  <${Queue}
+    title="Suggested merges"
+    operation="entities.suggest_merges"
+    item=${Merge}
+    name=${(one) => `${one.source} ${one.target}`}
+  >
     No two entities look like one.
   <//>
   <${Queue} title="Pending memories" operation="pending" item=${Pending} name=${(one) => one.id}>
@@ -43,26 +48,40 @@ function Conflict({ one: { first, second, kind, reason, facts, memories, retriev
     const [memory, other] = [memories[side], memories[1 - side]];
     return html`
       <div>
-        <a class="said excerpt" href=${memoryHref(memory.id)}><${Difference} text=${memory.content} other=${other.content} tag="mark" /></a>
+        <a class="said excerpt" href=${memoryHref(memory.id)}>
+          <${Difference} text=${memory.content} other=${other.content} tag="mark" />
+        </a>
         <${Provenance} memory=${memory} />
       </div>`;
   };
   const choice = (side) =>
     contexts
-      ? html`<label>Holds for <input value=${contexts[side]} placeholder=${["staging", "production"][side]} onInput=${({ target }) => setContexts(contexts.with(side, target.value))} /></label>`
+      ? html`
+        <label>
+          Holds for
+          <input
+            value=${contexts[side]}
+            placeholder=${["staging", "production"][side]}
+            onInput=${({ target }) => setContexts(contexts.with(side, target.value))}
+          />
+        </label>`
       : html`<${Action} run=${() => change("supersede", { old: ids[1 - side], new: ids[side] })}>This one is right<//>`;
   return html`
     <li class="card case" data-item>
       <p class="row">
         <${Tag} tone="amber">${kind}<//><span class="muted">${reason}</span>
-        ${retrieved_together > 0 && html`<${Tag} tone="accent">given together to ${count(retrieved_together, "query", "queries")}<//>`}
+        ${retrieved_together > 0 &&
+          html`<${Tag} tone="accent">given together to ${count(retrieved_together, "query", "queries")}<//>`}
       </p>
       <div class="pair">${[0, 1].map((side) => html`<div>${said(side)}${choice(side)}</div>`)}</div>
       <div class="row">
         ${
           contexts
-            ? html`<${Action} tone="primary" run=${() => change("branch", { first, second, contexts })}>Keep both<//><button onClick=${() => setContexts(null)}>Cancel</button>`
-            : html`<${Action} tone="quiet" run=${() => setContexts(["", ""])}>Both are right, in different contexts…<//>`
+            ? html`
+              <${Action} tone="primary" run=${() => change("branch", { first, second, contexts })}>Keep both<//>
+              <button onClick=${() => setContexts(null)}>Cancel</button>`
+            : html`
+              <${Action} tone="quiet" run=${() => setContexts(["", ""])}>Both are right, in different contexts…<//>`
         }
       </div>
     </li>`;
@@ -70,7 +89,10 @@ function Conflict({ one: { first, second, kind, reason, facts, memories, retriev
 
 const Merge = ({ one: { source, target, source_name, target_name, evidence, against } }) => html`
   <li class="card case" data-item>
-    <p>Is <${EntityLink} id=${source} name=${source_name} /> the same as <${EntityLink} id=${target} name=${target_name} />?</p>
+    <p>
+      Is <${EntityLink} id=${source} name=${source_name} /> the same as${" "}
+      <${EntityLink} id=${target} name=${target_name} />?
+    </p>
     <ul class="facts muted">
       ${evidence.map((text) => html`<li><${Tag} tone="green">for<//> ${text}</li>`)}
       ${against.map((text) => html`<li><${Tag} tone="amber">against<//> ${text}</li>`)}

@@ -33,7 +33,14 @@ export function SearchPage({ asked }) {
     <h1 class="unseen">Search</h1>
     <form class="ask" role="search" onSubmit=${submitting(submit)}>
       <div class="row">
-        <input type="search" name="q" value=${asked.q ?? ""} aria-label="Question" placeholder="Ask what your agent asked" autocomplete="off" />
+        <input
+          type="search"
+          name="q"
+          value=${asked.q ?? ""}
+          aria-label="Question"
+          placeholder="Ask what your agent asked"
+          autocomplete="off"
+        />
         <button class="primary">Search</button>
       </div>
       <div class="row options">
@@ -43,7 +50,10 @@ export function SearchPage({ asked }) {
           </select>
         </label>
         <label>As of <input type="date" name="as_of" value=${asked.as_of?.slice(0, 10) ?? ""} /></label>
-        <label class="grow">Filter <input class="code" name="filters" value=${asked.filters ?? ""} placeholder=${'{"agent": "planner"}'} /></label>
+        <label class="grow">
+          Filter
+          <input class="code" name="filters" value=${asked.filters ?? ""} placeholder=${'{"agent": "planner"}'} />
+        </label>
         <label><input type="checkbox" name="archive" checked=${Boolean(asked.archive)} /> Archive</label>
       </div>
     </form>
@@ -58,11 +68,18 @@ function Latest({ asked: { filters, archive } }) {
   );
   const none =
     filters || archive
-      ? html`<${Empty} title="No memory matches">Change the filter, or look ${archive ? "outside" : "in"} the archive.<//>`
-      : html`<${Empty} title="Nothing is stored yet">Connect an agent, or try <code>yoriai add "We ship on Friday."</code><//>`;
+      ? html`
+        <${Empty} title="No memory matches">Change the filter, or look ${archive ? "outside" : "in"} the archive.<//>`
+      : html`
+        <${Empty} title="Nothing is stored yet">
+          Connect an agent, or try <code>yoriai add "We ship on Friday."</code>
+        <//>`;
   return html`
     <${Loaded} state=${state}>
-      ${(memories) => (memories.length ? html`<${Section} title="Latest memories"><${MemoryList} memories=${memories} /><//>` : none)}
+      ${(memories) =>
+        memories.length
+          ? html`<${Section} title="Latest memories"><${MemoryList} memories=${memories} /><//>`
+          : none}
     <//>`;
 }
 
@@ -74,7 +91,9 @@ function Results({ asked, round }) {
         <${Verdict} found=${found} />
         ${found.notices.map((notice) => html`<p class="note">${notice}</p>`)}
         ${found.facts.length > 0 && html`<${FactList} facts=${found.facts} />`}
-        ${found.hits.length ? html`<${Hits} hits=${found.hits} />` : html`<${Empty} title="No hits">Try other words, or fewer filters.<//>`}`}
+        ${found.hits.length
+          ? html`<${Hits} hits=${found.hits} />`
+          : html`<${Empty} title="No hits">Try other words, or fewer filters.<//>`}`}
     <//>`;
 }
 

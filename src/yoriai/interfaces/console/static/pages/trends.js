@@ -44,12 +44,17 @@ export function TrendsPage({ asked }) {
           ${
             trend.length
               ? html`<${QueryCharts} trend=${trend} seconds=${period.seconds} />`
-              : html`<${Empty} title="No queries in this period">Hit rate, spike rate and latency are drawn once agents search.<//>`
+              : html`
+                <${Empty} title="No queries in this period">
+                  Hit rate, spike rate and latency are drawn once agents search.
+                <//>`
           }
           <${Loaded} state=${store}>${({ growth }) => html`<${Growth} days=${growth.days} />`}<//>
         </div>
         <${Section} title="Knowledge gaps" about="asked about, and not found">
-          ${gaps.length ? html`<${Gaps} gaps=${gaps} />` : html`<${Empty} title="No gaps">No query in this period was a miss.<//>`}
+          ${gaps.length
+            ? html`<${Gaps} gaps=${gaps} />`
+            : html`<${Empty} title="No gaps">No query in this period was a miss.<//>`}
         <//>
         ${store.data?.notices.map((notice) => html`<p class="note">${notice}</p>`)}`}
     <//>`;
@@ -64,7 +69,8 @@ function Totals({ totals, store }) {
     ["Median latency", milliseconds(ifAsked(totals.p50_ms))],
     ["Memories", number(store?.tiers.reduce((sum, tier) => sum + tier.memories, 0))],
   ];
-  return html`<dl class="figures">${figures.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
+  return html`
+    <dl class="figures">${figures.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
 }
 
 function QueryCharts({ trend, seconds }) {
@@ -76,16 +82,35 @@ function QueryCharts({ trend, seconds }) {
     values: trend.map((step) => (step.total ? step[field] : null)),
   });
   return html`
-    <${Chart} ...${shared} title="Hit rate" format=${percent} top=${1} series=${[line("", "signal-meaning", "hit_rate")]} />
+    <${Chart}
+      ...${shared}
+      title="Hit rate"
+      format=${percent}
+      top=${1}
+      series=${[line("", "signal-meaning", "hit_rate")]}
+    />
     <${Chart} ...${shared} title="Spike rate" format=${percent} series=${[line("", "signal-bridge", "spike_rate")]} />
-    <${Chart} ...${shared} title="Latency" format=${milliseconds} series=${[line("p50", "signal-neighbours", "p50_ms"), line("p95", "faint", "p95_ms")]} />`;
+    <${Chart}
+      ...${shared}
+      title="Latency"
+      format=${milliseconds}
+      series=${[line("p50", "signal-neighbours", "p50_ms"), line("p95", "faint", "p95_ms")]}
+    />`;
 }
 
 function Growth({ days }) {
   if (!days.some((day) => day.added))
     return html`<${Empty} title="No recent memories">Growth is drawn once agents write.<//>`;
   const series = [{ label: "added", colour: "signal-meaning", values: days.map((day) => day.added) }];
-  return html`<${Chart} title="Growth" bars times=${days.map((day) => `${day.date}T00:00`)} seconds=${DAY} format=${number} series=${series} />`;
+  return html`
+    <${Chart}
+      title="Growth"
+      bars
+      times=${days.map((day) => `${day.date}T00:00`)}
+      seconds=${DAY}
+      format=${number}
+      series=${series}
+    />`;
 }
 
 const Gaps = ({ gaps }) => html`
@@ -97,7 +122,9 @@ const Gaps = ({ gaps }) => html`
           (gap) => html`
             <tr data-item>
               <td><b>${clip(gap.topic, 40)}</b></td>
-              <td class="wide"><a class="said" href=${href("query", { id: gap.query_ids[0] })}>${clip(gap.questions[0], 160)}</a></td>
+              <td class="wide">
+                <a class="said" href=${href("query", { id: gap.query_ids[0] })}>${clip(gap.questions[0], 160)}</a>
+              </td>
               <td class="numeric">${number(gap.count)}</td>
               <td class="muted"><${Ago} time=${gap.last_asked} /></td>
             </tr>`,

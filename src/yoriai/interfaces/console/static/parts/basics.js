@@ -43,7 +43,8 @@ export const Meter = ({ share }) =>
 /** Pairs of a name and a value. Those with no value are left out. */
 export function Fields({ pairs }) {
   const given = pairs.filter(([, value]) => ![null, undefined, false, ""].includes(value));
-  return html`<dl class="fields">${given.map(([name, value]) => html`<dt>${name}</dt><dd dir="auto">${value}</dd>`)}</dl>`;
+  return html`
+    <dl class="fields">${given.map(([name, value]) => html`<dt>${name}</dt><dd dir="auto">${value}</dd>`)}</dl>`;
 }
 
 /** Links that each set one parameter of the page. The empty value is the default. */
@@ -69,7 +70,16 @@ export function Action({ run, role = "write", tone, children }) {
     }
   };
   return html`
-    <button type="button" class=${tone} aria-busy=${Boolean(busy)} disabled=${!may(role)} title=${may(role) ? undefined : `This needs ${role} access`} onClick=${click}>${children}</button>
+    <button
+      type="button"
+      class=${tone}
+      aria-busy=${Boolean(busy)}
+      disabled=${!may(role)}
+      title=${may(role) ? undefined : `This needs ${role} access`}
+      onClick=${click}
+    >
+      ${children}
+    </button>
     ${error && html`<${Problem} error=${error} />`}`;
 }
 

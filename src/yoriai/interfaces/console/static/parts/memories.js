@@ -26,7 +26,10 @@ export function MemoryCard({ memory, words = [], aside, children }) {
         ${
           memory.status === "pending"
             ? html`<p class="said excerpt" dir="auto">${lead}${memory.content}</p>`
-            : html`<a class="said" dir="auto" href=${memoryHref(memory.id)}>${lead}${marked(memory.passage || clip(memory.content, PREVIEW), words)}</a>`
+            : html`
+              <a class="said" dir="auto" href=${memoryHref(memory.id)}>
+                ${lead}${marked(memory.passage || clip(memory.content, PREVIEW), words)}
+              </a>`
         }
         <${Provenance} memory=${memory} />
         ${children}

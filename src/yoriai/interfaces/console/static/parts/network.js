@@ -21,19 +21,40 @@ export function Network({ centre, facts, time, linkTo }) {
     return html`
       <g class=${held.length ? "edge" : "edge absent"}>
         <title>${label}</title>
-        <line x1=${source.x} y1=${source.y} x2=${target.x} y2=${target.y} marker-start=${arrow(source)} marker-end=${arrow(target)} />
-        ${links.length <= EDGES_LABELLED && html`<text x=${(source.x + target.x) / 2} y=${(source.y + target.y) / 2 + 4}>${clip(label, 24)}</text>`}
+        <line
+          x1=${source.x}
+          y1=${source.y}
+          x2=${target.x}
+          y2=${target.y}
+          marker-start=${arrow(source)}
+          marker-end=${arrow(target)}
+        />
+        ${links.length <= EDGES_LABELLED &&
+          html`<text x=${(source.x + target.x) / 2} y=${(source.y + target.y) / 2 + 4}>${clip(label, 24)}</text>`}
       </g>`;
   };
   const dot = (node) => html`
-    <a class=${node.id === centre.id ? "node centre" : present.has(node) ? "node" : "node absent"} href=${linkTo(node.id)} data-item>
+    <a
+      class=${node.id === centre.id ? "node centre" : present.has(node) ? "node" : "node absent"}
+      href=${linkTo(node.id)}
+      data-item
+    >
       <title>${node.name}</title>
       <circle cx=${node.x} cy=${node.y} r=${node.id === centre.id ? 9 : 6.5} />
       <text x=${node.x} y=${node.y + (node.pull > 0 ? -15 : 25)}>${clip(node.name, 24)}</text>
     </a>`;
   return html`
     <svg class="network" viewBox=${box.join(" ")} role="group" aria-label="Entities near ${centre.name}">
-      <marker id="arrow" viewBox="0 0 8 8" refX="20" refY="4" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto-start-reverse">
+      <marker
+        id="arrow"
+        viewBox="0 0 8 8"
+        refX="20"
+        refY="4"
+        markerWidth="8"
+        markerHeight="8"
+        markerUnits="userSpaceOnUse"
+        orient="auto-start-reverse"
+      >
         <path d="M0 0.5 8 4 0 7.5z" />
       </marker>
       ${links.map(edge)}${nodes.map(dot)}

@@ -17,12 +17,16 @@ export const Outcome = ({ query }) => html`
 export const QueryTable = ({ queries }) => html`
   <div class="card table">
     <table>
-      <thead><tr><th>Question</th><th>Outcome</th><th>Agent</th><th>Call</th><th class="numeric">Took</th><th>When</th></tr></thead>
+      <thead>
+        <tr><th>Question</th><th>Outcome</th><th>Agent</th><th>Call</th><th class="numeric">Took</th><th>When</th></tr>
+      </thead>
       <tbody>
         ${queries.map(
           (query) => html`
             <tr key=${query.id} data-item>
-              <td class="wide"><a class="said" href=${href("query", { id: query.id })}>${clip(query.text, 160) || "(no text)"}</a></td>
+              <td class="wide">
+                <a class="said" href=${href("query", { id: query.id })}>${clip(query.text, 160) || "(no text)"}</a>
+              </td>
               <td><${Outcome} query=${query} /></td>
               <td class="muted">${clip(query.agent ?? "", 20)}</td>
               <td class="muted">${query.kind}</td>

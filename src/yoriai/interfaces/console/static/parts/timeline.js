@@ -31,13 +31,17 @@ export function Timeline({ entity, facts }) {
             ${
               isOwn(fact)
                 ? html`${predicate}<${FactObject} fact=${fact} />`
-                : html`<${EntityLink} id=${fact.subject_id} name=${fact.subject} />${predicate}<bdi>${entity.name}</bdi>`
+                : html`
+                  <${EntityLink} id=${fact.subject_id} name=${fact.subject} />${predicate}<bdi>${entity.name}</bdi>`
             }
           </div>
-          <p class="provenance"><span>${validity(fact)}${fact.context && `, for ${fact.context}`}</span><${FactSources} fact=${fact} /></p>
+          <p class="provenance">
+            <span>${validity(fact)}${fact.context && `, for ${fact.context}`}</span><${FactSources} fact=${fact} />
+          </p>
         </div>
         <div class="track" aria-hidden="true">
-          ${rules}<i class=${shape.filter(Boolean).join(" ")} style=${{ left: `${start}%`, width: `${end - start}%` }} />
+          ${rules}
+          <i class=${shape.filter(Boolean).join(" ")} style=${{ left: `${start}%`, width: `${end - start}%` }} />
         </div>
       </li>`;
   };
