@@ -15,7 +15,7 @@ def test_three_processes_play_the_story_on_a_store_that_can_be_kept(tmp_path):
     assert "A flood has closed" in bridge and 'via "takumi' in bridge.lower()
     assert ["probably not in memory" in part for part in miss.split("mem.search")[1:]] == [False, True]
     assert facts.index("Osaka") < facts.index("Sendai") < facts.index("1 April") < facts.index("15 May")
-    assert "thermostat" in log and "お茶" in log and "spike" in log
+    assert "thermostat" in log and "お茶" in log and "miss" in log
     before, after = erasure.split("mem.erase")
     assert "090-0000-0142" in before and "090-0000-0142" not in after
 

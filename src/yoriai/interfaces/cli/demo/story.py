@@ -54,7 +54,6 @@ def tell(planner: Agent, researcher: Agent, writer: Agent, *, downloads: bool) -
 
     _scene("A shared name bridges two memories, with no LLM")
     _search(planner, "What happened to the company that supplies the thermostat?", limit=2)
-    _show(writer, "ask", "What happened to the company that supplies the thermostat?")
 
     _scene("An id that is not there is a miss, however like another it looks")
     _search(writer, "PSE-2025-0317")
