@@ -4,7 +4,6 @@ import codecs
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from yoriai.api.operations import operation
@@ -20,7 +19,7 @@ from yoriai.lifecycle.transfer.importing import Importer
 from yoriai.lifecycle.transfer.loading import Loader
 from yoriai.model import checks
 from yoriai.model.entry import Progress
-from yoriai.model.errors import InvalidInput, NotFound
+from yoriai.model.errors import InvalidInput
 from yoriai.model.transfer import BadRows, ImportReport, Problem
 from yoriai.model.wording import listed
 

@@ -10,8 +10,8 @@ from typing import IO, Any
 import orjson
 
 from yoriai.api.importing import Importing
-from yoriai.api.paths import checked_path, existing_path
 from yoriai.api.operations import operation
+from yoriai.api.paths import checked_path, existing_path
 from yoriai.inquiry.writer import flush_tenant
 from yoriai.ledger.tenant import Ledger, View
 from yoriai.lifecycle.transfer import backups, files, lines
