@@ -76,7 +76,7 @@ def handles(server, planner, tmp_path):
     planner.facts.set("launch", "budget", SECRET.title(), sources=[note.id])
     fact = planner.facts.add("vault", "code", SECRET, literal=True, private=True)
     planner.sessions.add("launch", f"launch budget {SECRET}", private=True)
-    planner.working.pin(f"launch budget {SECRET}")
+    planner.working.pin(f"Tell Aiko of {SECRET}")  # a note that quoted a shared memory would be erased with it
     query_id = planner.ask("What is the launch budget?").query_id
     planner.feedback(query_id, useful=[note.id], success=True)
     planner.backup(tmp_path / "backup.db")
