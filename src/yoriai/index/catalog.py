@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from yoriai.index import tokens
+from yoriai.index import stand_ins, tokens
 from yoriai.index.arrays import Array, Codes, Growing, bytes_held
 from yoriai.index.block import NEVER, Block
 from yoriai.index.columns import Column, time_mask
@@ -51,6 +51,7 @@ class Catalog:
         self._open = Growing(bool)
         self._guarded = Growing(np.intp)
         self._columns: dict[str, Column] = {}
+        self._stand_ins = stand_ins.StandIns()
         self._places = Growing(np.intp)
         self._places.extend([-1])  # one past the last row, so that -1 finds -1
 
@@ -140,7 +141,19 @@ class Catalog:
                 return time_mask(self.times.values, condition)
             return self._columns[condition.key].mask(condition)
 
-        return filter.evaluate(mask)  # type: ignore[no-any-return]
+        matches: Array = filter.evaluate(mask)
+        if any(condition.key in stand_ins.KEYS for condition in filter.conditions()):
+            matches[self._read_stand_ins(view).matching(filter, mask)] = True
+        return matches
+
+    def times_in(self, view: View, start: int, end: int) -> Array:
+        """Each row's time. A summary has that of a source from this period, if it has one."""
+        return self._read_stand_ins(view).times_in(self.times.values, start, end)
+
+    def _read_stand_ins(self, view: View) -> stand_ins.StandIns:
+        if (start := self._stand_ins.read_up_to) < len(self):
+            self._stand_ins.read(view, self.seqs.values, self._kinds.values[start:] == self._labels["summary"])
+        return self._stand_ins
 
     def _fill_columns(self, view: View, keys: set[str]) -> None:
         """A field is read from the ledger the first time that a filter names it, then kept up."""

@@ -76,7 +76,7 @@ def latest(workspace: Workspace, request: Request) -> list[Hit]:
             rows, times = rows[kept], times[kept]
         seqs = catalog.seqs.values[rows[np.argsort(times, kind="stable")[::-1][: request.limit]]].tolist()
     records = {record.seq: record for record in memories.readable_by(workspace.ledger, "seq", seqs)}
-    return [hit for seq in seqs if seq in records and (hit := hits.admit(request, records[seq]))]
+    return [hit for seq in seqs if seq in records and (hit := hits.admit(request, records[seq], from_index=True))]
 
 
 def _question_vector(

@@ -26,7 +26,7 @@ class Candidate(NamedTuple):
     log_share: float
 
 
-def admit(request: Request, record: Record) -> Hit | None:
+def admit(request: Request, record: Record, *, from_index: bool = False) -> Hit | None:
     """The hit for a readable record, unless the request excludes it."""
     if record.kind not in request.kinds or (record.tier == "archive") != request.archive:
         return None
@@ -34,6 +34,8 @@ def admit(request: Request, record: Record) -> Hit | None:
         return None
     hit = record.to(Hit)
     hit.passage = hit.content
+    if from_index and record.kind == "summary":  # the index also matches it by its sources' authors and times
+        return hit
     return hit if request.filter is None or request.filter.matches(hit) else None
 
 
@@ -48,7 +50,7 @@ def admitted(field: Field, request: Request, rows: Array, count: int) -> Iterato
     while count > 0 and start < len(rows):
         some = rows[start : start + count].tolist()
         for place, record in enumerate(field.records(some), start):
-            if record and (hit := admit(request, record)):
+            if record and (hit := admit(request, record, from_index=True)):
                 count -= 1
                 yield place, record, hit
         start += len(some)

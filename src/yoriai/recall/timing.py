@@ -29,7 +29,7 @@ def around_the_date(field: Field) -> Array:
     """A mask of the rows from then, or from soon after, when it may have been retold."""
     assert field.question.date is not None
     start, end = to_micros(field.question.date.start), to_micros(field.question.date.end)
-    times = field.catalog.times.values
+    times = field.catalog.times_in(field.view, start, end)
     return field.allowed & (times >= start) & (times < end + _RETOLD_WITHIN)
 
 
@@ -38,7 +38,7 @@ def signals(field: Field, rows: Array, promising: Array) -> dict[str, Array]:
     date = field.question.date
     assert date is not None
     start, end = to_micros(date.start), to_micros(date.end)
-    times = field.catalog.times.values[rows]
+    times = field.catalog.times_in(field.view, start, end)[rows]
     inside = (times >= start) & (times < end)
     # The fewer memories a period holds, the more it says.
     sample = field.catalog.times.values[:: max(1, len(field.catalog) // 4_096)]
