@@ -29,7 +29,7 @@ def calibration_error(present, absent, bins=10):
 def measure(folder, name):
     rows = []
     for scope in data.read_set(folder, name):
-        with yoriai.open(":memory:") as mem:
+        with yoriai.open(":memory:", query_storage={"enabled": False}) as mem:
             memories = {memory["id"]: memory for memory in scope.memories}
             mem.add_many(scope.memories)
             for question in scope.questions:

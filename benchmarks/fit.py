@@ -79,24 +79,14 @@ def read_cases(folder, work, name, keep=data.is_for_tuning):
         shared["storage"], workspace = mem.storage, mem._workspace
         state = workspace.ledger.state()
         row_of = {entry.id: row for row, entry in enumerate(mem.entries())}
-        embedded = workspace.embed_queries([source["question"] for source in asked], state.space)
+        moments = [now and clock.parse_time(now, UTC) for now in map(scope.now, asked)]
+        requests = [Request(source["question"], now=now) for source, now in zip(asked, moments, strict=True)]
+        questions = [question.read(request, state) for request in requests]
+        embedded = workspace.embed_queries([own.gist for own in questions], state.space)
         with workspace.catalog() as catalog:
-            for source, vector in zip(asked, embedded, strict=True):
-                now = scope.now(source)
-                request = Request(source["question"], now=now and clock.parse_time(now, UTC))
+            for source, *parts in zip(asked, requests, questions, embedded, strict=True):
                 evidence = np.unique([row_of[id] for id in source["evidence"]])
-                cases.append(
-                    Case(
-                        name,
-                        source,
-                        request,
-                        question.read(request, state),
-                        vector,
-                        evidence,
-                        workspace.ledger,
-                        catalog,
-                    )
-                )
+                cases.append(Case(name, source, *parts, evidence, workspace.ledger, catalog))
     return cases
 
 
@@ -153,7 +143,7 @@ def bridge_examples(case, fitted, mode):
         ranking.add_links(field, ranked, *followed, fitted[f"{mode} bridges"])
 
 
-def confidence_examples(case, fitted, mode):
+def confidence_examples(case, fitted, mode, everything):
     """The question with its evidence and without, in the whole store and in a small sample of it."""
     dice = random.Random(case.question.text)
     others = np.setdiff1d(np.arange(len(case.catalog)), case.evidence).tolist()
@@ -161,11 +151,17 @@ def confidence_examples(case, fitted, mode):
     fields = [(case.field(mode), True, 1.0), (case.field(mode, allowed), False, 1.0)]
     if mode == "hybrid" and dice.random() < 0.3:
         fields += [(paraphrased(case).field(mode), True, 0.5), (paraphrased(case).field(mode, allowed), False, 0.5)]
+    if dice.random() < 0.3:  # a store about something else altogether
+        elsewhere = dice.choice(everything)
+        if elsewhere.catalog.space == case.catalog.space and elsewhere.set[:4] != case.set[:4]:
+            rows = dice.sample(range(len(elsewhere.catalog)), min(len(elsewhere.catalog), dice.choice(SMALL_STORES)))
+            strange = case._replace(catalog=elsewhere.catalog, ledger=elsewhere.ledger)
+            fields.append((small_store(strange, sorted(rows)).field(mode), False, 0.5))
     sample = dice.sample(others, min(len(others), dice.choice(SMALL_STORES) + len(case.evidence)))
     for rows, label in ((sample[len(case.evidence) + 1 :] + case.evidence.tolist(), True), (sample[1:], False)):
         if rows and dice.random() < 0.5:
             asked = paraphrased(case) if mode == "hybrid" and dice.random() < 0.3 else case
-            fields.append((small_store(asked, sorted(rows)).field(mode), label, 0.6))
+            fields.append((small_store(asked, sorted(rows)).field(mode), label, 1.0))
     for field, label, weight in fields:
         if ranked := rank(field, fitted, mode, hops=1):
             yield Example(confidence.signals(field, ranked), np.array([label]), weight)
@@ -208,7 +204,7 @@ class RememberedRelevance:
 @cache
 def rising(name):
     """More evidence must never lower a score, whatever the tuning data happens to show."""
-    if name in ("meaning.like_the_best", "time.side"):
+    if name in ("meaning.like_the_best",):
         return False
     return name.startswith(
         ("keywords", "meaning", "neighbours", "time", "reranker", "coverage", "subject")
@@ -240,7 +236,17 @@ def fit_all(cases, *, modes=("hybrid", "keywords"), without=(), with_confidence=
         for _ in range(2 if with_confidence else 1):
             fit(f"{mode} bridges", 1, bridge_examples, mode, training.through_links, hidden=6, start=-7)
         if with_confidence:
-            fit(f"{mode} confidence", 2, confidence_examples, mode, training.pointwise, hidden=5, batch=256, steps=500)
+            fit(
+                f"{mode} confidence",
+                2,
+                confidence_examples,
+                mode,
+                training.pointwise,
+                cases,
+                hidden=5,
+                batch=256,
+                steps=500,
+            )
     if relevance:
         fit("deep", 3, deep_examples, "hybrid", training.listwise, relevance, hidden=3, decay=5e-4)
     return weights

@@ -57,7 +57,16 @@ def top(scores: Array, count: int) -> Array:
     """The positions of the highest scores, in no particular order."""
     if len(scores) <= count:
         return np.arange(len(scores))
-    return np.argpartition(scores, -count)[-count:]
+    return scores.argpartition(-count)[-count:]
+
+
+def distinct(values: Array) -> Array:
+    """Sorted, without repeats. On small arrays `np.unique` takes five times as long."""
+    ordered = np.sort(values, axis=None)
+    is_first = np.empty(len(ordered), bool)
+    is_first[:1] = True
+    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
+    return ordered[is_first]
 
 
 def unit(vectors: ArrayLike) -> Array:

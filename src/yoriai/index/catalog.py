@@ -52,6 +52,8 @@ class Catalog:
         self._guarded = Growing(np.intp)
         self._columns: dict[str, Column] = {}
         self._stand_ins = stand_ins.StandIns()
+        self.scratch = Growing(np.int32)
+        """A number a row, for a search to use as it likes while it holds the catalog."""
         self._places = Growing(np.intp)
         self._places.extend([-1])  # one past the last row, so that -1 finds -1
 
@@ -80,6 +82,7 @@ class Catalog:
         self.speakers.extend(self.speaker_codes.of(block.speakers))
         self.importances.extend(rows["importance"])
         self._places.extend(np.full(len(rows), -1))
+        self.scratch.extend(np.zeros(len(rows)))
         self.keywords.append(block.vocabulary, block.ends, block.postings, rows["length"])
         self.vectors.append(rows["vectors"], block.codes, block.scales)
         self.threads.append(block.threads, self.times.values, self.traits.values, self.origins.values)
@@ -114,6 +117,7 @@ class Catalog:
         rows = np.unique(self.rows_of(seqs))
         self.alive.values[rows] = self._open.values[rows] = False
         self.dropped += len(rows)
+        self.keywords.drop(rows)
         self.unembedded -= int(np.count_nonzero(self.vectors.counts.values[rows] == 0))
         for row in rows.tolist():
             self.threads.drop(row)

@@ -9,7 +9,8 @@ EXACT_UP_TO = 30_000
 """Past this many vectors, one bit a dimension picks a shortlist, and only that is scored."""
 
 _CHUNK = 16_384
-_SAMPLE = 256
+_SAMPLE = 192
+_SMALL = 4_096
 
 
 def quantise(vectors: Array) -> tuple[Array, Array]:
@@ -24,7 +25,9 @@ class Probe:
     """A query vector, ready to compare."""
 
     def __init__(self, vector: Array) -> None:
-        self.code, self.scale = quantise(vector)
+        rounded = np.rint(vector * (127 / max(float(np.abs(vector).max()), 1e-30)))
+        self.code = rounded.astype(np.int8)[None]
+        self.scale = 1 / max(float(rounded @ rounded) ** 0.5, 1)
 
 
 class VectorIndex:
@@ -36,8 +39,8 @@ class VectorIndex:
         self.counts = Growing(np.int32)
         """Each row's number of vectors."""
         self._signs = _Signs(dimensions)
-        self._centre = np.zeros(dimensions, np.float32)
-        self._centre_size = 0
+        self._sample = self._codes.values, self._scales.values
+        self._sampled_at = 0
 
     def __len__(self) -> int:
         return len(self._scales)
@@ -80,7 +83,7 @@ class VectorIndex:
     def similarities(self, rows: Array, probe: Probe) -> Array:
         """Each row's best passage's cosine. NaN for a row with no vector."""
         counts, first = self.counts.values[rows], self._first.values[rows]
-        if (counts == 1).all():
+        if not np.count_nonzero(counts - 1):
             return self._cosines_at(first, probe)
         result = np.full(len(rows), np.nan, np.float32)
         starts = counts.cumsum() - counts
@@ -92,18 +95,24 @@ class VectorIndex:
     def passage_similarities(self, row: int, probe: Probe) -> Array:
         return self._cosines_at(self._first.values[row] + np.arange(self.counts.values[row]), probe)
 
-    def background(self, probe: Probe) -> tuple[float, float]:
+    def background(self, probe: Probe, alive: Array, dropped: int) -> tuple[float, float]:
         """The mean and spread of the probe's cosine to memories in general."""
-        cosines = self._cosines_at(np.arange(0, len(self), max(1, len(self) // _SAMPLE)), probe)
+        # A small store is sampled after every change, so its scores do not depend on what this process has seen.
+        changes = len(self) + dropped
+        if changes > self._sampled_at + (0 if len(self) < _SMALL else len(self) // 20):
+            living = alive[self._owners.values].nonzero()[0]
+            chosen, self._sampled_at = living[:: max(1, len(living) // _SAMPLE)], changes
+            self._sample = self._codes.values[chosen], self._scales.values[chosen]
+        cosines = _cosines(*self._sample, probe)
+        if not len(cosines):
+            return 0.0, 0.0
         mean = float(cosines.sum()) / len(cosines)
         return mean, max(float(cosines @ cosines) / len(cosines) - mean**2, 0.0) ** 0.5
 
     def likeness(self, rows: Array, examples: Array) -> tuple[Array, Array]:
         """Each row's cosine to what sets the examples apart, and to what all memories have in common."""
-        if len(self) > 1.1 * self._centre_size:
-            self._centre = unit(self._codes.values[:: max(1, len(self) // 1_024)]).mean(axis=0)
-            self._centre_size = len(self)
-        codes, scales = quantise(np.array([self.leading(examples).mean(axis=0) - self._centre, self._centre]))
+        centre = self._sample[1] @ self._sample[0] / max(len(self._sample[1]), 1)
+        codes, scales = quantise(np.array([self.leading(examples).mean(axis=0) - centre, centre]))
         first = np.minimum(self._first.values[rows], len(self) - 1)
         products = np.asarray(simsimd.cdist(codes, self._codes.values.take(first, axis=0), "dot", out_dtype="float32"))
         cosines = products.reshape(2, -1) * scales[:, None] * self._scales.values[first]
@@ -126,7 +135,7 @@ class VectorIndex:
 def _cosines(codes: Array, scales: Array, probe: Probe) -> Array:
     if not len(codes):
         return np.empty(0, np.float32)
-    products = np.asarray(simsimd.cdist(probe.code[None], codes, "dot", out_dtype="float32")).reshape(-1)
+    products = np.asarray(simsimd.cdist(probe.code, codes, "dot", out_dtype="float32")).reshape(-1)
     return products * scales * probe.scale  # type: ignore[no-any-return]
 
 
@@ -143,7 +152,7 @@ class _Signs:
 
     def shortlist(self, codes: Array, scales: Array, probe: Probe, count: int, permitted: Array | None) -> Array:
         self._catch_up(codes, scales)
-        words = self._pack(probe.code[None], probe.scale[None])
+        words = self._pack(probe.code, np.array([probe.scale], np.float32))
         distances = np.empty(len(self._chunks) * _CHUNK, self._distance_type)
         for chunk, out in zip(self._chunks, distances.reshape(-1, _CHUNK), strict=True):
             np.bitwise_count(chunk ^ words).sum(axis=0, dtype=self._distance_type, out=out)

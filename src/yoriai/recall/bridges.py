@@ -1,6 +1,8 @@
 """The second hop: from a good hit, through a rare name in it, to the memories that share the name."""
 
+import math
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,10 @@ _NAMES_A_SOURCE = 40
 _COMMON = 400
 _SHARED_BY = 40
 _MOST_LINKS = 64
+_NAME_SIGNALS = [
+    f"bridge.{name}"
+    for name in ("rarity", "complete", "about", "names_subject", "is_subject", "name_length", "novelty")
+]
 
 
 class Links(NamedTuple):
@@ -42,90 +48,97 @@ def names_in(record: Record) -> list[str]:
     return list(dict.fromkeys(names))[:_NAMES_A_SOURCE]
 
 
+class _Name(NamedTuple):
+    text: str
+    source: int
+    terms: list[str]
+    rare: list[str]
+
+
 def follow(field: Field, rows: Array, source_shares: Array) -> Links | None:
     """`rows` are the best hits so far, and `source_shares` the log of each one's share of the score."""
-    catalog, keywords, asked = field.catalog, field.catalog.keywords, field.question.all_terms
-    names: list[str] = []
-    facts: list[tuple[int, int, int, float]] = []  # a name's source, rare terms, all terms, and share not asked
-    terms: list[str] = []
-    owners: list[int] = []
-    for place, record in enumerate(field.records(rows.tolist())):
-        for text in names_in(record) if record else ():
-            own = tokens.key_terms(text)
-            rare = [term for term in own if keywords.frequency(term) <= _COMMON]
-            if rare and not asked.issuperset(own) and any(keywords.frequency(term) > 1 for term in rare):
-                terms += rare
-                owners += [len(names)] * len(rare)
-                names.append(text)
-                facts.append((place, len(rare), len(own), sum(term not in asked for term in own) / len(own)))
-    if not names:
+    sources, asked = rows.tolist(), field.question.all_terms
+    # For each source and target: how telling their best name is, the name, its signals, and how many they share.
+    best: dict[tuple[int, int], tuple[float, str, tuple[float, ...], int]] = {}
+    for name in _rare_names(field, sources):
+        size, novelty = len(name.terms), sum(term not in asked for term in name.terms) / len(name.terms)
+        for target, rarity, complete, about, names_subject in _targets(field, name, sources[name.source]):
+            promise = rarity * complete + 2 * about * names_subject + 0.3 * min(size, 3)
+            known = best.get(pair := (name.source, target))
+            if known is None or promise > known[0]:
+                own = (rarity, complete, about, names_subject, about * names_subject == 1, math.log(size), novelty)
+                best[pair] = (promise, name.text, own, 1 if known is None else known[3] + 1)
+            else:
+                best[pair] = (*known[:3], known[3] + 1)
+    if not best:
         return None
-    source_of, needed, size, novelty = np.array(facts).T
 
-    # Which memories have all of a name's rare terms, and how many of those terms are in their subject.
-    name_of, width = np.array(owners), len(catalog)
-    found, numbers = keywords.rows_of_any(terms)
-    pairs, counts = np.unique(name_of[numbers] * width + found, return_counts=True)
-    name, target = np.divmod(pairs, width)
-    found, numbers = keywords.rows_of_any([traits.SUBJECT + term for term in terms])
-    in_subject = np.bincount(
-        pairs.searchsorted(name_of[numbers] * width + found).clip(max=len(pairs) - 1), minlength=len(pairs)
+    source, target = np.array(list(best)).T
+    promises, names, own_signals, shared = zip(*best.values(), strict=True)
+    signals = dict(zip(_NAME_SIGNALS, np.array(own_signals, np.float32).T, strict=True))
+    signals["bridge.shared_names"] = np.log(shared)
+    signals["bridge.source_share"] = source_shares[source] / 4
+    signals |= _fit_signals(field, rows[source], target)
+    if len(target) <= _MOST_LINKS:
+        return Links(source, target, list(names), signals)
+    kept = top(promises + 2 * signals["bridge.keywords"] + 2 * signals["bridge.source_share"], _MOST_LINKS)
+    return Links(
+        source[kept],
+        target[kept],
+        [names[place] for place in kept],
+        {name: values[kept] for name, values in signals.items()},
     )
-    about = np.minimum(in_subject * (size / needed)[name] / np.maximum(catalog.subject_lengths.values[target], 1), 1)
-    complete = (counts == needed[name]) & field.allowed[target]
-    sharers = np.bincount(name[complete], minlength=len(names))
-    source = source_of[name].astype(np.intp)
-    kept = field.allowed[target] & (target != rows[source])
-    kept &= (complete & (sharers[name] <= _SHARED_BY)) | ((about > 0.6) & (in_subject > 1) | (about == 1) & complete)
-    if not kept.any():
-        return None
-    name, target, source, about, complete = name[kept], target[kept], source[kept], about[kept], complete[kept]
-    is_about = in_subject[kept] / needed[name]
-    rarity = 1 / np.log2(np.maximum(sharers[name], 2))
-
-    # Of the names that join one pair, keep the most telling.
-    promise = rarity * complete + 2 * about * is_about + 0.3 * np.minimum(size[name], 3)
-    order = np.argsort(-promise, kind="stable")
-    _, first, shared = np.unique((source * width + target)[order], return_index=True, return_counts=True)
-    best = order[first]
-    chosen = top(promise[best] + 2 * field.keywords(target[best]) + source_shares[source[best]] / 2, _MOST_LINKS)
-    best, shared = best[chosen], shared[chosen]
-    name, target, source = name[best], target[best], source[best]
-
-    signals = {
-        "bridge.rarity": rarity[best],
-        "bridge.complete": complete[best],
-        "bridge.about": about[best],
-        "bridge.names_subject": is_about[best],
-        "bridge.is_subject": about[best] * is_about[best] == 1,
-        "bridge.name_length": np.log(size[name]),
-        "bridge.novelty": novelty[name],
-        "bridge.shared_names": np.log(shared),
-        "bridge.source_share": source_shares[source] / 4,
-        "bridge.from_best": source == 0,
-        **_fit_signals(field, rows, source, target),
-    }
-    return Links(source, target, [names[number] for number in name.tolist()], signals)
 
 
-def _fit_signals(field: Field, sources: Array, source: Array, target: Array) -> Signals:
+def _rare_names(field: Field, sources: list[int]) -> Iterator[_Name]:
+    frequency, asked = field.catalog.keywords.frequency, field.question.all_terms
+    for place, record in enumerate(field.records(sources)):
+        for text in names_in(record) if record else ():
+            terms = tokens.key_terms(text)
+            if not asked.issuperset(terms):
+                counted = sorted((count, term) for term in terms if (count := frequency(term)) <= _COMMON)
+                if counted and counted[-1][0] > 1:
+                    yield _Name(text, place, terms, [term for _, term in counted])
+
+
+def _targets(field: Field, name: _Name, source: int) -> Iterator[tuple[int, float, bool, float, float]]:
+    """Memories that have the whole name, or whose subject is most of it."""
+    keywords, allowed = field.catalog.keywords, field.allowed.data
+    sharers = set(keywords.row_list(name.rare[0]))
+    for term in name.rare[1:]:
+        if len(sharers) > 1:
+            sharers.intersection_update(keywords.row_list(term))
+    sharers = {row for row in sharers if allowed[row]}
+    rarity = 1 / math.log2(max(len(sharers), 2))
+    in_subject: dict[int, int] = {}
+    for term in name.rare:
+        for row in keywords.row_list(traits.SUBJECT + term):
+            in_subject[row] = in_subject.get(row, 0) + 1
+
+    few, lengths = len(sharers) <= _SHARED_BY, field.catalog.subject_lengths.values.data
+    for row, count in in_subject.items():
+        complete = row in sharers
+        if (complete or count > 1) and row != source and allowed[row]:
+            about = min(count * len(name.terms) / len(name.rare) / lengths[row], 1)
+            if (complete and (few or about == 1)) or (count > 1 and about > 0.6):
+                yield row, rarity, complete, about, count / len(name.rare)
+    for row in sorted(sharers) if few else ():
+        if row not in in_subject and row != source:
+            yield row, rarity, True, 0, 0
+
+
+def _fit_signals(field: Field, source: Array, target: Array) -> Signals:
     """What the target adds to its source's answer."""
-    catalog = field.catalog
-    rows, places = np.unique(np.concatenate((sources, target)), return_inverse=True)
-    presence = field.presence(rows)
-    had, has = presence[places[source]], presence[places[len(sources) :]]
-    lacking = (1 - had) @ field.shares
-    gain = (has > had) @ field.shares
-    threads = catalog.threads.codes.values
-    signals = {
+    catalog, had = field.catalog, field.keywords(source)[1]
+    keywords, has = field.keywords(target)
+    lacking, gain, overlap = np.array([~had, has > had, has & had]) @ field.shares
+    threads = catalog.threads.codes.values[target]
+    return {
         "bridge.gain": gain,
-        "bridge.gain_share": gain / np.maximum(lacking, 1e-6),
+        "bridge.gain_share": gain / (lacking + 1e-6),
         "bridge.lacking": lacking,
-        "bridge.overlap": (has * had) @ field.shares,
-        "bridge.keywords": field.keywords(target),
-        "bridge.same_thread": (threads[target] == threads[sources[source]]) & (threads[target] != 0),
+        "bridge.overlap": overlap,
+        "bridge.keywords": keywords,
+        "bridge.same_thread": (threads == catalog.threads.codes.values[source]) & (threads != 0),
         "bridge.spoken": catalog.traits.values[target] & traits.SPOKEN > 0,
     }
-    if field.probe:
-        signals["bridge.meaning"] = field.meaning(target).clip(max=10) / 4
-    return signals

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from yoriai.index.arrays import Array
+from yoriai.index.arrays import Array, distinct
 from yoriai.recall import timing
 from yoriai.recall.field import Field
 
@@ -28,4 +28,4 @@ def propose(field: Field, count: int, nearest: Nearest = nearest_here) -> Array:
     if field.speakers and not len(found[0]):  # "What did Aiko say?"
         theirs = field.allowed & np.isin(field.catalog.speakers.values, field.speakers)
         found.append(theirs.nonzero()[0][-count:])
-    return np.unique(np.concatenate(found))
+    return distinct(np.concatenate(found))

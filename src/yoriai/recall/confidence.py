@@ -21,47 +21,56 @@ _READ_CHARS = 1_500
 def signals(field: Field, ranking: Ranking) -> dict[str, float]:
     places = ranking.best(_CONSIDERED)
     rows, scores = ranking.rows[places], ranking.scores[places].tolist()
-    presence, shares = field.presence(rows)[:-1], field.shares
-    absent = (field.matches.frequencies == 0) & ~presence.any(axis=0)
-    running = np.maximum.accumulate(presence) @ shares
+    keywords, presence = field.keywords(rows)
+    covered = np.logical_or.accumulate(presence)
+    running, second = (covered @ field.shares).tolist(), min(1, len(rows) - 1)
+    absent = (field.matches.frequencies == 0) & ~(covered[-1] | field.is_name)
     direct, best = ranking.evidence.signals, int(ranking.direct_scores.argmax())
     found = {
-        "coverage": float(running[0]),
-        "coverage_of_two": float(running[min(1, len(running) - 1)]),
-        "coverage_of_five": float(running[-1]),
-        "unmatched": float(absent @ shares),
-        "unmatched_words": math.log1p(np.count_nonzero(absent)),
-        "rarest_lacking": float((field.matches.rarities * (shares > 0) * (1 - presence[:2].max(axis=0))).max(initial=0))
-        / 8,
-        "keywords": math.log1p(field.keyword_scores[rows[0]]),
+        "coverage": running[0],
+        "coverage_of_two": running[second],
+        "coverage_of_five": running[-1],
+        "unmatched": float(absent @ field.shares),
+        "rarest_lacking": max(field.matches.rarities[~covered[second]].tolist(), default=0) / 8,
+        "keywords": math.log1p(float(keywords[0]) * field.best_keyword_score),
         "direct": float(ranking.direct.scores[best]) / 4,
         "share": max(scores[0], -4),
-        "second_share": max(scores[1] if len(scores) > 1 else -8, -8) / 2,
-        "terms": math.log1p(len(shares)),
+        "second_share": max(scores[1] if second else -8, -8) / 2,
+        "terms": math.log1p(len(field.terms)),
         "population": math.log1p(field.population) / 4,
+        "few_memories": 1 / math.sqrt(field.population),
         "bridged": float(any(row in ranking.links for row in rows[:2].tolist())),
         "unspaced": float(not field.question.folded.isascii()),
     }
     for name in ("meaning.score", "keywords.related", "style.spoken", "time.inside", "speaker.named", "speaker.other"):
         if name in direct:
             found[name] = float(direct[name][best])
+    if field.probe:
+        found["meaning.closeness"] = field.closeness(4 * found["meaning.score"])
     if "subject.whole" in direct:
         found["subject"] = float(direct["subject.whole"].max())
+    # In a small store most words are absent, and any that match stand out.
+    found["coverage_among_few"] = found["coverage"] * found["few_memories"] ** 0.5
     return found | _phrase_signals(field, rows[:2].tolist())
 
 
 def _phrase_signals(field: Field, rows: list[int]) -> dict[str, float]:
     """Whether the question's names, and its neighbouring words, stand together in the best hits."""
-    said = [
-        term
+    texts = (
+        f"{record.title or record.speaker or ''} {record.content[:_READ_CHARS]}"
         for record in field.records(rows)
         if record
-        for term in tokens.terms(f"{record.title or record.speaker or ''} {record.content[:_READ_CHARS]}")
-    ]
-    pairs, asked = set(pairwise(said)), list(pairwise(tokens.terms(field.question.text)))
-    found = {"pairs": sum(pair in pairs for pair in asked) / max(len(asked), 1)}
-    if names := [own for name in _NAME.findall(field.question.text) if (own := tokens.terms(name))]:
-        found["names_lacking"] = sum(own[0] not in said or not pairs.issuperset(pairwise(own)) for own in names) / len(
+    )
+    said, folded = tokens.normalise(" ".join(texts)), field.question.folded.rstrip("?。")
+    words = folded.split()
+    pairs = (
+        list(map(" ".join, pairwise(words)))
+        if len(words) > 2
+        else [folded[at : at + 4] for at in range(len(folded) - 3)]
+    )
+    found = {"pairs": sum(map(said.__contains__, pairs)) / max(len(pairs), 1)}
+    if names := _NAME.findall(field.question.text):
+        found["names_lacking"] = sum(tokens.normalise(name).removesuffix("'s") not in said for name in names) / len(
             names
         )
     return found

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -98,9 +99,9 @@ def _question_vector(
 
 def _shortlist(workspace: Workspace, request: Request, field: Field, found: Found) -> _Shortlist:
     catalog, is_deep = field.catalog, request.effort == "deep"
-    frequencies = field.matches.frequencies.tolist()
-    unmatched = zip(field.question.words.values(), frequencies, field.is_name.tolist(), strict=True)
-    found.unmatched = [word for word, frequency, is_name in unmatched if not frequency and not is_name]
+    asked = field.question
+    absent = compress(asked.words.values(), ((field.matches.frequencies == 0) & ~field.is_name).tolist())
+    found.unmatched = asked.shown(word for word in absent if not (asked.date and word in asked.date.phrase))
     nudges = _nudged_rows(workspace, catalog, request)
     pool = max(request.pool * (2 if is_deep else 1), request.limit + request.limit // 4)
     seeds = candidates.propose(field, pool, partial(_nearest, workspace, request, found))
@@ -146,13 +147,13 @@ def _arrange(request: Request, asked: Question, shortlist: _Shortlist, found: Fo
     chosen = ordering.with_updates_first(asked, chosen, shortlist.vectors)[: request.limit]
     # Scores stay with their places, so that they always fall down the list.
     for candidate, score in zip(chosen, scores, strict=False):
-        candidate.hit.score = score
+        candidate.hit.score = score * found.confidence
     return [candidate.hit for candidate in chosen]
 
 
 def _by_one_signal(field: Field, request: Request, seeds: Array) -> list[Candidate]:
     if request.only == "keywords":
-        scores = field.keywords(seeds)
+        scores = field.keywords(seeds)[0]
         seeds, scores = seeds[scores > 0], scores[scores > 0]
     elif field.probe:
         scores = field.catalog.vectors.similarities(seeds, field.probe)
@@ -170,7 +171,7 @@ def _by_one_signal(field: Field, request: Request, seeds: Array) -> list[Candida
 
 
 def _nudged_rows(workspace: Workspace, catalog: Catalog, request: Request) -> dict[int, float]:
-    records = memories.readable_by(workspace.ledger, "id", list(request.nudges))
+    records = memories.readable_by(workspace.ledger, "id", list(request.nudges)) if request.nudges else ()
     return {int(row): request.nudges[record.id] for record in records for row in catalog.rows_of([record.seq])}
 
 

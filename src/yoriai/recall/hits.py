@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from yoriai.recall.field import Field
 from yoriai.recall.ranking import Ranking
 from yoriai.recall.request import Request
 
-_SMALLEST_SHARE = 0.005
+_SMALLEST_LIFT = 0.05
 
 
 class Candidate(NamedTuple):
@@ -75,30 +76,17 @@ def shortlist(field: Field, request: Request, ranking: Ranking, count: int) -> l
 def describe(field: Field, candidates: list[Candidate]) -> None:
     """Fill in each hit's score, matched words, similarity and passage."""
     rows = np.array([candidate.row for candidate in candidates])
-    presence = field.presence(rows)[:-1]
+    presence = field.keywords(rows)[1]
     words = list(field.question.words.values())
     cosines = field.catalog.vectors.similarities(rows, field.probe).tolist() if field.probe else [math.nan] * len(rows)
     for (row, _, hit, log_share), has, coverage, cosine in zip(
         candidates, presence.tolist(), (presence @ field.shares).tolist(), cosines, strict=True
     ):
-        matched = [word for word, present in zip(words, has, strict=True) if present]
-        if not field.question.folded.isascii():
-            matched = _rejoined(matched, field.question.folded)
+        matched = field.question.shown(compress(words, has))
         hit.score = score_of(log_share)
         hit.why = Why(matched, similarity=None if math.isnan(cosine) else min(cosine, 1.0), coverage=min(coverage, 1.0))
         if len(hit.content) > passages.ALWAYS_WHOLE:
             hit.passage = _best_passage(field, row, hit.content)
-
-
-def _rejoined(pieces: list[str], question: str) -> list[str]:
-    """Overlapping character pairs, such as 火曜 and 曜日, shown as the word that they came from."""
-    words: list[str] = []
-    for piece in pieces:
-        if words and not piece.isascii() and piece[0] == words[-1][-1] and words[-1] + piece[1:] in question:
-            words[-1] += piece[1:]
-        else:
-            words.append(piece)
-    return words
 
 
 def _best_passage(field: Field, row: int, content: str) -> str:
@@ -119,8 +107,12 @@ def _best_passage(field: Field, row: int, content: str) -> str:
 
 @cache
 def _groups(names: tuple[str, ...]) -> tuple[list[str], Array]:
-    prefixes = [name.partition(".")[0] for name in names]
-    groups = list(dict.fromkeys(prefixes))
+    # Two signals only measure how far a hit is behind the best, which lifts nothing.
+    prefixes = [None if name in ("meaning.lead", "meaning.unaided") else name.partition(".")[0] for name in names]
+    prefixes = [
+        "related words" if name == "keywords.related" else prefix for name, prefix in zip(names, prefixes, strict=True)
+    ]
+    groups = list(filter(None, dict.fromkeys(prefixes)))
     return groups, np.array([[prefix == group for group in groups] for prefix in prefixes], np.float32)
 
 
@@ -129,14 +121,13 @@ def _apportion(field: Field, ranking: Ranking, places: Array, candidates: list[C
     is_direct = places < len(ranking.direct_scores)
     direct_places = places * is_direct
     groups, membership = _groups((*ranking.direct.names, *ranking.bonuses))
-    lifts = np.column_stack(
-        [ranking.direct.lifts(direct_places), *(bonus[direct_places] for bonus in ranking.bonuses.values())]
+    lifts = np.concatenate(
+        (ranking.direct.lifts(direct_places), np.array(list(ranking.bonuses.values())).T[direct_places]), axis=1
     )
-    lifts = np.maximum(lifts @ membership, 0) * is_direct[:, None]
+    lifts = (lifts @ membership) * is_direct[:, None]
     for candidate, place, own in zip(candidates, places.tolist(), lifts.tolist(), strict=True):
         why = candidate.hit.why
-        least = _SMALLEST_SHARE * sum(own)
-        found = {group: lift for group, lift in zip(groups, own, strict=True) if lift > least}
+        found = {group: lift for group, lift in zip(groups, own, strict=True) if lift > _SMALLEST_LIFT}
         link = ranking.links.get(candidate.row)
         if link and (source := field.records([link.source])[0]):
             rank, found["bridge"] = None, 1.0

@@ -1,7 +1,7 @@
 """What the words of a question ask for, before any memory is looked at."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -37,6 +37,18 @@ class Question:
     synonyms: list[list[list[str]]]
     """For each synonym that was used, the terms of every phrase in its group."""
 
+    def shown(self, pieces: Iterable[str]) -> list[str]:
+        """Words to show. Overlapping character pairs, such as 火曜 and 曜日, become the word that they came from."""
+        if self.folded.isascii():
+            return list(pieces)
+        words: list[str] = []
+        for piece in pieces:
+            if words and not piece.isascii() and piece[0] == words[-1][-1] and words[-1] + piece[1:] in self.folded:
+                words[-1] += piece[1:]
+            else:
+                words.append(piece)
+        return words
+
 
 def read(request: Request, state: TenantState) -> Question:
     now = (request.now or request.as_of or clock.to_datetime(clock.now())).astimezone(state.zone)
@@ -49,10 +61,9 @@ def read(request: Request, state: TenantState) -> Question:
     date, gist = None, text
     if traits.may_tell_time(folded, all_terms):
         date = _most_precise(dates.read(text, now, lean=1 if _FUTURE.search(folded) else -1))
-    if date and date.is_relative:
-        # "Last Tuesday" is a day, and no reason to find "every Tuesday".
-        if rest := tokens.words_and_terms(undated := folded.replace(date.phrase, " ")):
-            pairs, gist = rest, undated
+    # "Last Tuesday" is a day, and no reason to find "every Tuesday".
+    if date and date.is_relative and (rest := tokens.words_and_terms(undated := folded.replace(date.phrase, " "))):
+        pairs, gist = rest, undated
     pairs = [pair for pair in pairs if pair[0] not in STOP_WORDS] or pairs
     words = {term: word for word, term in pairs[:_MOST_TERMS]}
     ids = [term for term in words if not term.isalpha() and _ID.match(term) and not _MEASURE.fullmatch(term)]

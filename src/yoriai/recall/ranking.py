@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yoriai.index.arrays import Array
+from yoriai.index.arrays import Array, distinct
 from yoriai.recall import bridges, signals
 from yoriai.recall.bridges import Links
 from yoriai.recall.field import Field
@@ -76,7 +76,9 @@ def next_links(field: Field, ranking: Ranking, count: int = SOURCES) -> tuple[Ar
     if links is None:
         return None
     places_before = field.catalog.positions(ranking.rows, links.targets)
-    links.signals["bridge.standing"] = np.where(places_before < 0, -12, ranking.scores[places_before]).clip(-12) / 4
+    links.signals["bridge.standing"] = np.where(
+        places_before < 0, -3, np.maximum(ranking.scores[places_before] / 4, -3)
+    )
     links.signals["bridge.second_hop"] = np.array([row in ranking.links for row in sources.tolist()])[links.sources]
     return sources, links
 
@@ -84,13 +86,14 @@ def next_links(field: Field, ranking: Ranking, count: int = SOURCES) -> tuple[Ar
 def add_links(field: Field, ranking: Ranking, sources: Array, links: Links, network: Network) -> None:
     positions = field.catalog.positions
     scores = network.score(links.signals).scores
-    new_rows = np.unique(links.targets[positions(ranking.rows, links.targets) < 0])
-    ranking.rows = np.concatenate((ranking.rows, new_rows))
-    ranking.scores = np.concatenate((ranking.scores, np.full(len(new_rows), -np.inf)))
     places = positions(ranking.rows, links.targets)
+    if len(new_rows := distinct(links.targets[places < 0])):
+        ranking.rows = np.concatenate((ranking.rows, new_rows))
+        ranking.scores = np.concatenate((ranking.scores, [-np.inf] * len(new_rows)))
+        places = positions(ranking.rows, links.targets)
     # A link is reported only where it counts for more than all the other evidence.
     decisive = (scores > ranking.scores[places]).nonzero()[0]
-    for number in decisive[np.argsort(scores[decisive])].tolist():
+    for number in decisive[scores[decisive].argsort()].tolist():
         rarity, gain = (float(links.signals[name][number]) for name in ("bridge.rarity", "bridge.gain"))
         source = int(sources[links.sources[number]])
         ranking.links[int(links.targets[number])] = Link(

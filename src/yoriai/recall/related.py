@@ -45,7 +45,7 @@ def closeness(field: Field, rows: Array) -> Array:
     found, numbers = field.catalog.keywords.rows_of_any(others)
     places = field.catalog.positions(rows, found)
     numbers = numbers[kept := (places >= 0).nonzero()[0]]
-    table = np.zeros((len(rows) + 1, len(counts)), np.float32)
+    table = np.zeros((len(rows), len(counts)), np.float32)
     np.maximum.at(
         table, (places[kept], np.arange(len(counts)).repeat(counts)[numbers]), np.array(weights, np.float32)[numbers]
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yoriai.index import traits
-from yoriai.index.arrays import Array, top
+from yoriai.index.arrays import Array, distinct, top
 from yoriai.index.threads import NOBODY
 from yoriai.recall import related, timing
 from yoriai.recall.field import Field
@@ -40,12 +40,13 @@ def gather(field: Field, seeds: Array) -> Evidence:
         # A line for the row itself, the one before, the one after, two after and two before.
         window = catalog.positions(context, window)
 
-    keywords, presence = field.keywords(context), field.presence(context)
+    keywords, presence = field.keywords(context)
     meaning = field.meaning(context) if field.probe else None
-    own: Array | slice = window[0] if has_turns else slice(len(rows))
+    own: Array | slice = window[0] if has_turns else slice(None)
     signals = _own_signals(field, rows, keywords[own], None if meaning is None else meaning[own], presence[own])
-    alike = np.maximum(related.closeness(field, context), presence)
-    signals["keywords.related"] = (alike - presence)[own] @ field.shares
+    if has_turns or meaning is None:  # a vector already does this for a text that stands alone
+        alike = np.maximum(related.closeness(field, context), presence)
+        signals["keywords.related"] = alike[own] @ field.shares - signals["keywords.coverage"]
     if has_turns:
         signals |= _neighbour_signals(field, context, window, keywords, meaning, alike)
     if catalog.threads.codes.values[rows].any():
@@ -71,7 +72,7 @@ def _around(field: Field, rows: Array) -> Array:
 
 
 def _distinct(field: Field, rows: Array) -> Array:
-    rows = np.unique(rows[rows != NOBODY])
+    rows = distinct(rows[rows != NOBODY])
     return rows[field.allowed[rows]]
 
 
@@ -80,31 +81,32 @@ def _own_signals(field: Field, rows: Array, keywords: Array, meaning: Array | No
     asks, ends_asking, first_person, second_person, tells_time, spoken = (
         catalog.traits.values[rows] & _BITS[:, None]
     ) > 0
-    length = np.log1p(np.minimum(catalog.keywords.lengths.values[rows], _LONG)) - 3
-    coverage = presence @ field.shares
+    length, coverage = catalog.keywords.lengths.values[rows], presence @ field.shares
     signals = {
         "keywords.score": keywords,
         "keywords.coverage": coverage,
-        "style.spoken": spoken,
-        "style.length": length * spoken,
-        "style.fragment": ~spoken & (presence.sum(axis=1) >= catalog.keywords.lengths.values[rows]) & (coverage < 0.9),
-        "style.asks": asks & spoken,
-        "style.ends_asking": ends_asking & spoken,
-        "style.first_person": first_person & spoken,
-        "style.second_person": second_person & spoken,
-        "style.tells_time": tells_time & spoken,
+        # A heading that only repeats part of the question.
+        "style.fragment": (presence.sum(axis=1) >= length) & (coverage < 0.9) & ~spoken,
     }
     if question.asks_when:
         signals["time.answers_when"] = tells_time
     if meaning is not None:
         signals["meaning.score"] = np.minimum(meaning, 10) / 4
-        signals["meaning.lead"] = (meaning - meaning.max()) / 4
+        signals["meaning.lead"] = lead = (meaning - meaning.max()) / 4
         # The less of the question that any one memory spells out, the more meaning has to decide.
-        signals["meaning.unaided"] = signals["meaning.lead"] * (1 - float(coverage.max())) ** 2
-        best = top(keywords + meaning / 2, _FEEDBACK_ROWS)
-        likeness, blandness = catalog.vectors.likeness(rows, rows[best])
-        signals["meaning.like_the_best"] = likeness
-        signals["style.blandness"] = blandness * spoken
+        signals["meaning.unaided"] = lead * (1 - float(coverage.max())) ** 2
+    if spoken.any():
+        signals["style.spoken"] = spoken
+        signals["style.length"] = (np.log1p(np.minimum(length, _LONG)) - 3) * spoken
+        signals["style.asks"] = asks & spoken
+        signals["style.ends_asking"] = ends_asking & spoken
+        signals["style.first_person"] = first_person & spoken
+        signals["style.second_person"] = second_person & spoken
+        signals["style.tells_time"] = tells_time & spoken
+        if meaning is not None:
+            likeness, blandness = catalog.vectors.likeness(rows, rows[top(keywords + meaning / 2, _FEEDBACK_ROWS)])
+            signals["meaning.like_the_best"] = likeness * spoken
+            signals["style.blandness"] = blandness * spoken
     if field.speakers:
         named = np.zeros(len(catalog.speaker_codes), bool)
         named[field.speakers] = True
@@ -134,7 +136,7 @@ def _neighbour_signals(
     speakers = catalog.speakers.values[context[window]]
     same_speaker = exists & (speakers == speakers[0])
     answers = exists[1] & (catalog.traits.values[context[window[1]]] & traits.ASKS > 0)
-    near = presence[window]
+    near = presence[window] * exists[..., None]
     pair = np.maximum(near[0], near[1])
     signals = {
         "neighbours.coverage_before": (pair - near[0]) @ field.shares,
@@ -145,7 +147,10 @@ def _neighbour_signals(
         "style.closes": ~exists[3] & exists[1],
         "style.continues": same_speaker[1],
     }
-    for name, scores in (("keywords", keywords), ("meaning", None if meaning is None else meaning.clip(0, 10) / 4)):
+    for name, scores in (
+        ("keywords", keywords),
+        ("meaning", None if meaning is None else np.minimum(np.maximum(meaning, 0), 10) / 4),
+    ):
         if scores is not None:
             _, before, after, two_after, two_before = around = scores[window] * exists
             signals[f"neighbours.{name}_before"] = before
@@ -160,7 +165,8 @@ def _neighbour_signals(
 def _thread_signals(field: Field, rows: Array, signals: Signals) -> Signals:
     """How well the whole session or document fits."""
     codes, matches = field.catalog.threads.codes.values, field.matches
-    threads, own = np.unique(codes[rows], return_inverse=True)
+    threads = distinct(codes[rows])
+    own = threads.searchsorted(codes[rows])
     in_thread = threads[own] != 0
     place = np.full(len(field.catalog.threads.names), -1)
     place[threads] = np.arange(len(threads))

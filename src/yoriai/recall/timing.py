@@ -61,7 +61,9 @@ def signals(field: Field, rows: Array, promising: Array) -> dict[str, Array]:
 def _mentioned(field: Field, rows: Array, promising: Array, start: int, end: int) -> Array:
     """How far a date in the text, read as of when it was said, overlaps the one asked about."""
     catalog, zone = field.catalog, field.question.now.tzinfo
-    places = promising[catalog.traits.values[rows[promising]] & traits.TELLS_TIME != 0]
+    # A document names the year outright, and `_years` finds that without reading it.
+    wanted = traits.TELLS_TIME | (traits.SPOKEN if end - start > 360 * DAY else 0)
+    places = promising[catalog.traits.values[rows[promising]] & wanted == wanted]
     if len(catalog.mentions) > _REMEMBERED:
         catalog.mentions.clear()
     known = catalog.mentions.setdefault(zone, {})
