@@ -214,53 +214,68 @@ def rising(name):
     )
 
 
-def fit_all(cases, *, modes=("hybrid", "keywords"), without=(), with_confidence=True, relevance=None, seeds=3):
-    """`without` names signals, or groups of them, to leave out."""
-    sizes, weights, fitted = Counter(case.set for case in cases), {}, {}
+def examples_for(cases, column, examples_of, *arguments):
+    sizes = Counter(case.set for case in cases)
+    return [
+        example._replace(weight=example.weight * MIX[case.set][column] / sizes[case.set])
+        for case in cases
+        if MIX[case.set][column]
+        for example in examples_of(case, *arguments)
+    ]
 
-    def fit(name, column, examples_of, mode, loss, *extra, **options):
-        examples = [
-            example._replace(
-                signals={key: value for key, value in example.signals.items() if not key.startswith(tuple(without))},
-                weight=example.weight * MIX[case.set][column] / sizes[case.set],
-            )
-            for case in cases
-            if MIX[case.set][column]
-            for example in examples_of(case, fitted, mode, *extra)
-        ]
-        weights[name] = training.fit(examples, loss, rising=rising, **{"seeds": seeds, **options})
-        fitted[name] = Network(weights[name])
+
+def fit_direct(examples, seeds):
+    return training.fit(examples, training.listwise, rising=rising, hidden=6, decay=5e-3, seeds=seeds)
+
+
+def fit_all(cases, *, modes=("hybrid", "keywords"), with_confidence=True, seeds=3):
+    weights, fitted = {}, {}
+
+    def keep(name, own):
+        weights[name], fitted[name] = own, Network(own)
 
     for mode in modes:
-        fit(mode, 0, direct_examples, mode, training.listwise, hidden=6, decay=5e-3)
+        keep(mode, fit_direct(examples_for(cases, 0, direct_examples, fitted, mode), seeds))
         for _ in range(2 if with_confidence else 1):
-            fit(f"{mode} bridges", 1, bridge_examples, mode, training.through_links, hidden=6, start=-7)
-        if with_confidence:
-            fit(
-                f"{mode} confidence",
-                2,
-                confidence_examples,
-                mode,
-                training.pointwise,
-                cases,
-                hidden=5,
-                batch=256,
-                steps=500,
+            examples = examples_for(cases, 1, bridge_examples, fitted, mode)
+            keep(
+                f"{mode} bridges",
+                training.fit(examples, training.through_links, rising=rising, hidden=6, start=-7, seeds=seeds),
             )
-    if relevance:
-        fit("deep", 3, deep_examples, "hybrid", training.listwise, relevance, hidden=3, decay=5e-4)
+        if with_confidence:
+            examples = examples_for(cases, 2, confidence_examples, fitted, mode, cases)
+            keep(
+                f"{mode} confidence",
+                training.fit(examples, training.pointwise, rising=rising, hidden=5, batch=256, steps=500, seeds=seeds),
+            )
     return weights
+
+
+def fit_deep(cases, weights, work):
+    relevance, fitted = (
+        RememberedRelevance(work / "relevance.pickle"),
+        {name: Network(own) for name, own in weights.items()},
+    )
+    examples = examples_for(cases, 3, deep_examples, fitted, "hybrid", relevance)
+    relevance.save()
+    return training.fit(examples, training.listwise, rising=rising, hidden=3, decay=5e-4, seeds=3)
+
+
+def commercial(cases):
+    return [case for case in cases if not case.set.startswith(NON_COMMERCIAL)]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
     parser.add_argument("--work", required=True, type=Path, help="a folder for the stores, which are kept")
+    parser.add_argument("--commercial-only", action="store_true", help="leave out the non-commercial sets")
+    parser.add_argument("--deep-only", action="store_true", help="keep the other weights as they are")
     arguments = parser.parse_args()
     cases = [case for name in MIX for case in read_cases(arguments.data, arguments.work, name)]
-    relevance = RememberedRelevance(arguments.work / "relevance.pickle")
-    weights = fit_all(cases, relevance=relevance)
-    relevance.save()
+    cases = commercial(cases) if arguments.commercial_only else cases
+    weights = json.loads(WEIGHTS.read_text()) if arguments.deep_only else fit_all(cases)
+    weights["deep"] = fit_deep(cases, weights, arguments.work)
     WEIGHTS.write_text(json.dumps(weights).replace('], "', '],\n"') + "\n")
 
 
