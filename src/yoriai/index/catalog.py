@@ -11,11 +11,10 @@ from yoriai.index.columns import Column, time_mask
 from yoriai.index.keywords import KeywordIndex
 from yoriai.index.threads import Threads
 from yoriai.index.vectors import VectorIndex
-from yoriai.ledger import memories
-from yoriai.ledger.records import Record
+from yoriai.ledger import fields
 from yoriai.ledger.tenant import Space, View
 from yoriai.model import clock
-from yoriai.model.filters import MISSING, Condition, Filter, field_value
+from yoriai.model.filters import Condition, Filter
 
 _COLUMNS_KEPT = 64
 _READ_AT_ONCE = 8_192
@@ -163,12 +162,8 @@ class Catalog:
         """A field is read from the ledger the first time that a filter names it, then kept up."""
         if len(self._columns.keys() | keys) > _COLUMNS_KEPT:
             self._columns = {key: column for key, column in self._columns.items() if key in keys}
-        columns = {key: self._columns.get(key) or self._columns.setdefault(key, Column()) for key in keys}
-        filled = min((len(column.codes) for column in columns.values()), default=len(self))
-        for start in range(filled, len(self), _READ_AT_ONCE):
-            seqs = self.seqs.values[start : start + _READ_AT_ONCE].tolist()
-            records: list[Record] = memories.current_between(view, seqs[0] - 1, seqs[-1])
-            entries = {record.seq: record.entry() for record in records}
-            for key, column in columns.items():
-                lacking = seqs[len(column.codes) - start :]
-                column.extend(field_value(entries[seq], key) if seq in entries else MISSING for seq in lacking)
+        for key in keys:
+            column = self._columns.get(key) or self._columns.setdefault(key, Column(key))
+            for start in range(len(column.codes), len(self), _READ_AT_ONCE):
+                seqs = self.seqs.values[start : start + _READ_AT_ONCE].tolist()
+                column.extend(list(map(fields.between(view, key, seqs[0], seqs[-1]).get, seqs)))

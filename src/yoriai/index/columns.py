@@ -1,12 +1,13 @@
 """Filters as masks over an index's rows, so that they narrow a search before its top is cut."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
+import orjson
 
 from yoriai.index.arrays import Array, Growing
-from yoriai.model.filters import ORDERINGS, Condition, identity, ordinal
+from yoriai.model.filters import ORDERINGS, Condition, identity, metadata_value, ordinal
 
 _REMEMBERED = 64
 _BYTES_A_VALUE = 150
@@ -15,7 +16,8 @@ _BYTES_A_VALUE = 150
 class Column:
     """One field, as a code a row. A condition is tested once for each distinct value."""
 
-    def __init__(self) -> None:
+    def __init__(self, key: str) -> None:
+        self._key = key
         self.codes = Growing(np.int32)
         self._values: list[Any] = []
         self._code_of: dict[Hashable, int] = {}
@@ -25,14 +27,18 @@ class Column:
     def nbytes(self) -> int:
         return self.codes.values.nbytes + _BYTES_A_VALUE * len(self._values)
 
-    def extend(self, values: Iterable[Any]) -> None:
-        codes = []
-        for value in values:
-            code = self._code_of.setdefault(identity(value), len(self._values))
-            if code == len(self._values):
-                self._values.append(value)
-            codes.append(code)
-        self.codes.extend(codes)
+    def extend(self, stored: Sequence[tuple[Any, str] | None]) -> None:
+        """Take each row's built-in field and metadata, or None for a row that has gone."""
+        code_of_stored = {own: self._code(own) for own in dict.fromkeys(stored)}
+        self.codes.extend(list(map(code_of_stored.__getitem__, stored)))
+
+    def _code(self, stored: tuple[Any, str] | None) -> int:
+        built_in, metadata = stored or (None, "{}")
+        value = metadata_value(orjson.loads(metadata), self._key) if built_in is None else built_in
+        code = self._code_of.setdefault(identity(value), len(self._values))
+        if code == len(self._values):
+            self._values.append(value)
+        return code
 
     def mask(self, condition: Condition) -> Array:
         if condition.operator == "$in":

@@ -144,7 +144,8 @@ class _Signs:
 
     def __init__(self, dimensions: int) -> None:
         self._words = -(-dimensions // 64)
-        self._distance_type = np.uint16
+        # A distance past 255 wraps round, which only adds a far vector to the shortlist.
+        self._distance_type = np.uint8 if dimensions <= 384 else np.uint16
         # Word-major chunks keep NumPy's inner loops long and inside the cache.
         self._chunks: list[Array] = []
         self._size = 0

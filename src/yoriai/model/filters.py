@@ -32,9 +32,13 @@ def field_value(entry: MemoryEntry, key: str) -> Any:
         return entry.time or entry.created_at
     if key in BUILT_IN and (value := getattr(entry, key)) is not None:
         return value
-    value = _at_path(entry.metadata, key)
+    return metadata_value(entry.metadata, key)
+
+
+def metadata_value(metadata: dict[str, Any], key: str) -> Any:
+    value = _at_path(metadata, key)
     if value is MISSING and key.startswith("metadata."):
-        return _at_path(entry.metadata, key.removeprefix("metadata."))
+        return _at_path(metadata, key.removeprefix("metadata."))
     return value
 
 
