@@ -11,7 +11,7 @@ from yoriai.index.arrays import Array, Growing
 from yoriai.index.columns import Column, time_mask
 from yoriai.ledger import citations
 from yoriai.ledger.tenant import View
-from yoriai.model.filters import MISSING, Condition, Filter
+from yoriai.model.filters import Condition, Filter
 
 KEYS = frozenset({"agent", "time"})
 
@@ -23,14 +23,14 @@ class StandIns:
         self.read_up_to = 0
         self._rows = Growing(np.intp)
         self._times = Growing(np.int64)
-        self._agents = Column()
+        self._agents = Column("agent")
 
     def read(self, view: View, seqs: Array, are_summaries: Array) -> None:
         """`are_summaries` is a mask of the rows from `read_up_to` on."""
         found = citations.other_authors_and_times(view, seqs[self.read_up_to :][are_summaries].tolist())
         self._rows.extend(seqs.searchsorted([seq for seq, _, _ in found]))
         self._times.extend([time for _, _, time in found])
-        self._agents.extend(MISSING if agent is None else agent for _, agent, _ in found)
+        self._agents.extend([(agent, "{}") for _, agent, _ in found])
         self.read_up_to = len(seqs)
 
     def matching(self, filter: Filter, own_mask: Callable[[Condition], Array]) -> Array:

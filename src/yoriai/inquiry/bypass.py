@@ -11,7 +11,7 @@ _RIVALS = 5
 
 def signals(field: Field, ranking: Ranking) -> dict[str, float]:
     places = ranking.best(_RIVALS)
-    presence = field.presence(ranking.rows[places])[:-1]
+    presence = field.keywords(ranking.rows[places])[1]
     coverage, subjects = float(presence[0] @ field.shares), ranking.evidence.signals.get("subject.whole")
     return {
         "share": math.exp(ranking.scores[places[0]]),

@@ -16,10 +16,10 @@ from yoriai.recall.ranking import Ranking
 from yoriai.recall.signals import Signals
 
 HOPS = 3
-SHORTLIST = 36
+SHORTLIST = 40
 
 # Reading costs by the character, so long hits make the list shorter.
-_BUDGET_CHARS = 14_000
+_BUDGET_CHARS = 15_000
 _TEXT_CHARS = 800
 _LEAD_IN_CHARS = 140
 _QUESTION_CHARS = 400
@@ -63,6 +63,11 @@ def pairs(field: Field, ranking: Ranking, candidates: list[Candidate]) -> Pairs 
         "bridged": np.array([row in ranking.links for row in read.tolist()]),
         "spoken": field.catalog.traits.values[read] & traits.SPOKEN > 0,
     }
+    # The cross-encoder cannot see who spoke or when, so those keep a say of their own.
+    places = field.catalog.positions(ranking.evidence.rows, read)
+    for name, values in ranking.evidence.signals.items():
+        if name.startswith(("speaker", "time", "style")):
+            signals[name] = values[places] * (places >= 0)
     return Pairs(field.question.text[:_QUESTION_CHARS], texts, signals)
 
 
