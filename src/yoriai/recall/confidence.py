@@ -78,7 +78,12 @@ def _phrase_signals(field: Field, rows: list[int]) -> dict[str, float]:
 
 def estimate(field: Field, ranking: Ranking, network: Network) -> float:
     ids = [field.terms.index(id) for id in field.question.ids]
-    chance = 1 / (1 + math.exp(-float(network.score(signals(field, ranking)).scores[0])))
+    evidence = signals(field, ranking)
+    chance = 1 / (1 + math.exp(-float(network.score(evidence).scores[0])))
+    # The fit saw only whole questions. A few words that are all there, or a day that has memories, is a hit too.
+    asks_for_a_day = evidence.get("time.inside", 0) > 0.5 and len(field.question.shown(field.question.words.values())) <= 2
+    if evidence["coverage"] > 0.99 or (asks_for_a_day and not evidence.get("names_lacking")):
+        chance = 0.5 + chance / 2
     if not ids:
         return chance
     # An id is there or it is not, however like it the others look.
