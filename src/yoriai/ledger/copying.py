@@ -8,12 +8,12 @@ from graphlib import TopologicalSorter
 
 import orjson
 
-from yoriai.ledger.database import Connection, Database, Reader, Row, marks
+from yoriai.ledger.database import Connection, Reader, Row, marks
 from yoriai.ledger.table import Table
 from yoriai.ledger.tables import all_tables
 from yoriai.ledger.tenant import View
 from yoriai.model.entry import Progress
-from yoriai.model.errors import Conflict, StorageError
+from yoriai.model.errors import StorageError
 
 Sieve = Callable[[Table, list[Row]], list[Row]]
 """Gives the part of a page that is to be copied."""
@@ -95,17 +95,6 @@ def copy_rows(
     if tally(View(target, tenant, None), tables) != sent:
         raise StorageError(f"The copy of tenant {tenant!r} differs from its source, so it was undone. Try again.")
     return sent
-
-
-def copy_tenant(source: Database, target: Database, tenant: str, progress: Progress | None = None) -> Tally:
-    """Copy one moment of a tenant, tokens and all, into a database that does not have it. All or nothing."""
-
-    def copy(reader: Reader, connection: Connection) -> Tally:
-        if View(connection, tenant, None).state().epoch:
-            raise Conflict(f"{target.location} already has a tenant {tenant!r}. Erase it there first.")
-        return copy_rows(View(reader, tenant, None), connection, tenant, durable_tables(), progress=progress)
-
-    return source.snapshot(lambda reader: target.write(lambda connection: copy(reader, connection)))
 
 
 def delete_rows(connection: Reader, tenant: str, tables: Iterable[Table]) -> dict[str, int]:

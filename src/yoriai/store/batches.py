@@ -66,9 +66,11 @@ class Stored:
         return self.results[0].entry()
 
 
-def embedded(workspace: Workspace, some: Sequence[Draft], needed: Sequence[int]) -> Batch:
+def embedded(
+    workspace: Workspace, some: Sequence[Draft], needed: Sequence[int], state: TenantState | None = None
+) -> Batch:
     """Find vectors for the drafts at the `needed` positions. If the model fails, they go without."""
-    state = workspace.ledger.state()
+    state = state or workspace.ledger.state()
     supplied = {position: draft.embedding for position, draft in enumerate(some) if draft.embedding is not None}
     batch = Batch(some, state.space, {position: vector.tobytes() for position, vector in supplied.items()})
     if state.space and (lenders := {position: seq for position in needed if (seq := some[position].vectors_from)}):

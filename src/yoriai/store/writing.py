@@ -5,7 +5,7 @@ from typing import Any
 
 from yoriai.ledger import memories, mutations
 from yoriai.ledger.records import Record
-from yoriai.ledger.tenant import Transaction, View
+from yoriai.ledger.tenant import TenantState, Transaction, View
 from yoriai.model.entry import MemoryEntry, Progress, WriteReport
 from yoriai.model.errors import BatchError, InvalidInput, YoriaiError
 from yoriai.store import admission, batches, drafts, lifetimes, repeats
@@ -20,7 +20,8 @@ _BATCH_CHARS = 2_000_000
 
 
 def add(workspace: Workspace, entry: MemoryEntry, kind: str = "memory") -> MemoryEntry:
-    stored, _ = _write(workspace, [drafts.draft(entry, workspace.agent, workspace.zone, kind)])
+    state = workspace.ledger.state()
+    stored, _ = _write(workspace, [drafts.draft(entry, workspace.agent, state.zone, kind)], state)
     return stored.only_entry()
 
 
@@ -50,13 +51,13 @@ def add_many(
     return report
 
 
-def prepare(workspace: Workspace, some: Sequence[Draft]) -> Batch:
-    """Embed the drafts that are new."""
+def prepare(workspace: Workspace, some: Sequence[Draft], state: TenantState | None = None) -> Batch:
+    """Embed the drafts that are new. Pass `state` if it has just been read."""
     needed = [position for position, draft in enumerate(some) if draft.embedding is None]
     if needed and (workspace.model.automatic or workspace.model.fixed):
         known = _known(workspace.ledger, some)
         needed = [position for position in needed if not known.has(some[position].record.id, some[position].digest)]
-    return batches.embedded(workspace, some, needed)
+    return batches.embedded(workspace, some, needed, state)
 
 
 def store(transaction: Transaction, batch: Batch) -> Stored:
@@ -119,8 +120,8 @@ def _known(view: View, some: Sequence[Draft]) -> repeats.Known:
     return repeats.Known(view, ids, [draft.digest for draft in some if draft.digest is not None])
 
 
-def _write(workspace: Workspace, some: Sequence[Draft]) -> tuple[Stored, int]:
-    batch = prepare(workspace, some)
+def _write(workspace: Workspace, some: Sequence[Draft], state: TenantState | None = None) -> tuple[Stored, int]:
+    batch = prepare(workspace, some, state)
     stored = workspace.ledger.write(lambda transaction: store(transaction, batch))
     return stored, finish(workspace, batch, stored)
 

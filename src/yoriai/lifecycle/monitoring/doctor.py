@@ -112,7 +112,7 @@ def _survey(view: View) -> _Survey:
     for start in range(0, state.seq, _STRIDE):
         records = memories.current_between(view, start, start + _STRIDE)
         data = vectors.between(view, state.space.number, start, start + _STRIDE) if state.space else {}
-        survey.rows += len(records)
+        survey.rows += sum(view.agent is None or record.owner in (None, view.agent) for record in records)
         survey.hot_seqs += [record.seq for record in records if record.tier in memories.HOT_TIERS]
         for record in records:
             if not _is_well_formed(record):
