@@ -9,7 +9,7 @@ from yoriai.importers.items import Item, Row, Skipped
 from yoriai.model.errors import InvalidInput
 
 # The app draws these as links to sources. As text they are noise.
-_CITATION = re.compile(r"【[\d:]+†[^】]*】|\ue200(?:file)?cite\ue202[^\ue201]*\ue201")
+_CITATION = re.compile(r"【[\d:]+†[^【】]*】|\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")
 
 
 def read(place: str, conversation: dict[str, Any]) -> list[Item]:

@@ -9,7 +9,7 @@ from yoriai.importers import dates
 from yoriai.model.errors import InvalidInput
 
 _MOST_DIGITS = 15  # that a float keeps
-_MAY_BE_A_DATE = re.compile(r"(?!\d+\Z)(?=.*\d{4})(?=.*[-/. 年]).{6,40}")
+_MAY_BE_A_DATE = re.compile(r"(?=.{6,40}\Z)(?!\d+\Z)(?=.*\d{4}).*[-/. 年].*")
 _IS_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:|\Z)")
 _LOOKS_NUMERIC = re.compile(r"[-+$€£¥]*(?!0\d)\d[\d.,\s]*[%€円]?")
 

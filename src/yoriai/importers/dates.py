@@ -23,7 +23,7 @@ class AmbiguousDate(InvalidInput):
 
 
 def to_iso(value: object, order: str | None) -> str:
-    text = unicodedata.normalize("NFKC", str(value)).strip()
+    text = unicodedata.normalize("NFKC", str(value).strip()[: 2 * _LONGEST]).strip()
     if _EPOCH.fullmatch(text):
         seconds = float(text)
         return datetime.fromtimestamp(seconds / 1_000 if seconds > 1e10 else seconds, UTC).isoformat()

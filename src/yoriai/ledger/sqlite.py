@@ -13,8 +13,8 @@ import apsw
 
 from yoriai.ledger import schema
 from yoriai.ledger.database import Connection, Reader, Row, T
-from yoriai.ledger.forking import ForkAware
 from yoriai.model.errors import FormatError, StorageError
+from yoriai.model.forking import ForkAware, held_off
 
 _BUSY_SECONDS = 60
 _SCRUB_SECONDS = 5
@@ -67,20 +67,21 @@ class SQLiteDatabase(ForkAware):
         self._closed = False
         # Queues this process's writers, who would otherwise poll for SQLite's lock.
         self._writing = threading.RLock()
-        self._idle = [self._open_file(path) if path else SQLiteConnection(":memory:")]
+        with held_off():
+            self._idle = [self._open_file(path) if path else SQLiteConnection(":memory:")]
+            if path:
+                self.watch_forks()
         try:
             schema.prepare(self)
         except BaseException:
             self.close()
             raise
-        if path:
-            self.watch_forks()
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         return self._use(lambda connection: connection.rows(sql, parameters))
 
     def write(self, work: Callable[[Connection], T]) -> T:
-        with self._writing:
+        with held_off(), self._writing:
             return self._use(lambda connection: connection.transact("BEGIN IMMEDIATE", work))
 
     def snapshot(self, work: Callable[[Reader], T]) -> T:
@@ -98,11 +99,11 @@ class SQLiteDatabase(ForkAware):
             finally:
                 connection.raw.set_busy_handler(_wait_for_lock(_BUSY_SECONDS))
 
-        with self._writing:
+        with held_off(), self._writing:
             return self.path is None or self._use(truncate)
 
     def close(self) -> None:
-        with self._writing:
+        with held_off(), self._writing:
             self._closed = True
             self.release_connections()
 
@@ -113,31 +114,25 @@ class SQLiteDatabase(ForkAware):
 
     def before_fork(self) -> None:
         """A connection that crosses a fork can corrupt the file. Both sides reconnect when they need to."""
-        self._writing.acquire()
         self.release_connections()
-
-    def after_fork_in_parent(self) -> None:
-        self._writing.release()
-
-    def after_fork_in_child(self) -> None:
-        self._writing = threading.RLock()
 
     def _use(self, work: Callable[[SQLiteConnection], T]) -> T:
         if self._closed:
             raise StorageError(f"{self.location} is closed. Open it again.")
         try:
-            if self.path is None:
-                with self._writing:
-                    return work(self._idle[0])
-            try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = SQLiteConnection(self.location)
-                connection.raw.execute(_PRAGMAS).fetchall()
-            try:
-                return work(connection)
-            finally:
-                self._idle.append(connection)
+            with held_off():
+                if self.path is None:
+                    with self._writing:
+                        return work(self._idle[0])
+                try:
+                    connection = self._idle.pop()
+                except IndexError:
+                    connection = SQLiteConnection(self.location)
+                    connection.raw.execute(_PRAGMAS).fetchall()
+                try:
+                    return work(connection)
+                finally:
+                    self._idle.append(connection)
         except apsw.Error as error:
             raise self._explain(error) from error
 
@@ -185,6 +180,8 @@ class SQLiteDatabase(ForkAware):
                 cause = f"another process has held its lock for {_BUSY_SECONDS} s. Try again"
             case apsw.FullError():
                 cause = "the disk is full. Free some space and try again"
+            case apsw.IOError():  # which is also how a quota shows, and a full disk as the store opens
+                cause = "the disk refused a read or a write. Check its free space, any quota, and its health"
             case apsw.ReadOnlyError() | apsw.CantOpenError():
                 cause = "the file or its folder is read-only. Check their permissions"
             case apsw.CorruptError():

@@ -4,7 +4,6 @@ import hashlib
 import os
 import platform
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -34,12 +33,16 @@ def prepared(model: str, int8: bool = True) -> Path:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not folder.is_dir():
-            # Built aside and renamed, so an interrupted run leaves nothing half made.
-            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                built = Path(scratch, "model")
-                built.mkdir()
-                _convert(local or _download(model), built, largest_weight)
-                built.rename(folder)
+            source = local or _download(model)
+            # Built aside and renamed. The name is fixed, so that the next run clears what a killed one left.
+            draft = Path(f"{folder}.draft")
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir()
+            _convert(source, draft, largest_weight)
+            for file in draft.iterdir():  # or a power cut could leave a model that is empty for good
+                with file.open("rb+") as written:
+                    os.fsync(written.fileno())
+            draft.rename(folder)
     return folder
 
 

@@ -9,11 +9,11 @@ from functools import partial
 
 from yoriai.index.catalog import Catalog
 from yoriai.index.follower import Follower
-from yoriai.ledger.forking import ForkAware
 from yoriai.ledger.memories import HOT_TIERS
 from yoriai.ledger.records import Record
 from yoriai.ledger.tenant import Ledger, TenantState
 from yoriai.model import checks
+from yoriai.model.forking import ForkAware
 from yoriai.store.embedding import Upkeep
 
 _DEFAULT_MEGABYTES = 1_024

@@ -15,10 +15,10 @@ from yoriai.index.catalog import Catalog
 from yoriai.index.vectors import Probe
 from yoriai.ledger import partitions, vectors
 from yoriai.ledger.database import Database
-from yoriai.ledger.forking import ForkAware
 from yoriai.ledger.partitions import Partition, Position
 from yoriai.ledger.tenant import Ledger
 from yoriai.model.errors import StorageError
+from yoriai.model.forking import ForkAware
 
 _CATCH_UP_SECONDS = 15
 _SURPLUS = 1.5

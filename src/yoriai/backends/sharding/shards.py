@@ -13,9 +13,9 @@ from typing import Any, Protocol
 
 from yoriai.backends import vendors
 from yoriai.backends.ledgers import SQLStorage
-from yoriai.ledger.forking import ForkAware
 from yoriai.model import checks
 from yoriai.model.errors import InvalidInput, StorageError
+from yoriai.model.forking import ForkAware
 from yoriai.store.storage import Location, SingleStore, checked_location
 
 StoreSpec = Location | SingleStore | Mapping[str, Any]

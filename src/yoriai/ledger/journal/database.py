@@ -11,14 +11,14 @@ import filelock
 
 from yoriai.ledger import schema
 from yoriai.ledger.database import Connection, Reader, Row, T
-from yoriai.ledger.forking import ForkAware
 from yoriai.ledger.journal.file import Journal
 from yoriai.model.errors import StorageError
+from yoriai.model.forking import held_off
 
 _BUSY_SECONDS = 60
 
 
-class JournalDatabase(ForkAware):
+class JournalDatabase:
     dialect = "sqlite"
     timeline = ""
 
@@ -34,14 +34,13 @@ class JournalDatabase(ForkAware):
         with self._explained():
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         schema.prepare(self)
-        self.watch_forks()
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
-        with self._using, self._explained():
+        with held_off(), self._using, self._explained():
             return self._current().replica.rows(sql, parameters)
 
     def snapshot(self, work: Callable[[Reader], T]) -> T:
-        with self._using:
+        with held_off(), self._using:
             with self._explained():
                 replica = self._current().replica
             with self._explained(files=False):
@@ -54,7 +53,8 @@ class JournalDatabase(ForkAware):
             def journalled(connection: Connection) -> T:
                 with replica.watching() as changes:
                     result = work(connection)
-                with self._changing(journal):
+                journal.is_trusted = False
+                with self._explained():
                     if replica.learn_shapes() or journal.is_torn:
                         journal.rewrite()
                     else:
@@ -63,42 +63,29 @@ class JournalDatabase(ForkAware):
 
             with self._explained(files=False):
                 result = replica.transact("BEGIN", journalled)
+            journal.is_trusted = True
             if journal.is_bloated:
-                with suppress(StorageError), self._changing(journal):  # the write has landed either way
-                    journal.rewrite()
+                with suppress(StorageError):  # the write has landed either way
+                    self._compact(journal)
             return result
 
     def scrub(self) -> bool:
         try:
-            with self._exclusive() as journal, self._changing(journal):
-                journal.rewrite()
+            with self._exclusive() as journal:
+                self._compact(journal)
         except StorageError:
             return False
         return True
 
     def close(self) -> None:
-        with self._writing, self._using:
+        with held_off(), self._writing, self._using:
             self._journal = None
 
-    def before_fork(self) -> None:
-        self._writing.acquire()
-        self._using.acquire()
-
-    def after_fork_in_parent(self) -> None:
-        self._using.release()
-        self._writing.release()
-
-    def after_fork_in_child(self) -> None:
-        self._writing, self._using = threading.RLock(), threading.RLock()
-
-    @contextmanager
-    def _changing(self, journal: Journal) -> Iterator[None]:
-        try:
-            with self._explained():
-                yield
-        except BaseException:
-            journal.forget()
-            raise
+    def _compact(self, journal: Journal) -> None:
+        journal.is_trusted = False
+        with self._explained():
+            journal.rewrite()
+        journal.is_trusted = True
 
     def _current(self) -> Journal:
         if self._journal is None:
@@ -110,10 +97,10 @@ class JournalDatabase(ForkAware):
     @contextmanager
     def _exclusive(self) -> Iterator[Journal]:
         lock = filelock.FileLock(f"{self.path}.lock", mode=0o600)
-        with self._writing:
-            with self._explained():
-                lock.acquire(timeout=_BUSY_SECONDS, poll_interval=0.001)
+        with held_off(), self._writing:
             try:
+                with self._explained():
+                    lock.acquire(timeout=_BUSY_SECONDS, poll_interval=0.001)
                 with self._using:
                     with self._explained():
                         journal = self._current()

@@ -1,6 +1,6 @@
 """The journal on disk: a header, then transactions, each a run of entries closed by a commit line.
 
-The file is only ever appended to or replaced whole, so readers need no lock.
+The file is appended to or replaced whole, and no finished write is changed in place, so readers need no lock.
 """
 
 import codecs
@@ -32,6 +32,8 @@ class Journal:
         self.replica = Replica()
         self.is_torn = False
         """The file ends in part of a transaction: a write in progress, or one that was cut short."""
+        self.is_trusted = True
+        """Unset while the file and the replica change. If that is cut short, the whole file is read again."""
         self._stamp: tuple[int, ...] | None = None
         self._offset = 0
         self._compacted_size = 0
@@ -44,6 +46,9 @@ class Journal:
 
     def catch_up(self) -> None:
         """Bring the replica level with the file."""
+        if not self.is_trusted:
+            self._forget()
+            self.is_trusted = True
         try:
             if _stamp(self.path.stat()) == self._stamp:
                 return
@@ -64,9 +69,15 @@ class Journal:
         if not lines:
             return
         commit = _commit_line()
-        with self.path.open("ab") as file:
-            file.writelines([b"" if self._last_commit.endswith(b"\n") else b"\n", *lines, commit])
-            self._synced(file, commit)
+        size = self.path.stat().st_size
+        try:
+            with self.path.open("ab") as file:
+                file.writelines([b"" if self._last_commit.endswith(b"\n") else b"\n", *lines, commit])
+                self._synced(file, commit)
+        except OSError:
+            with suppress(OSError):  # a write that is reported as failed must not count, even if only its sync failed
+                os.truncate(self.path, size)
+            raise
 
     def rewrite(self) -> None:
         """Replace the file with the replica's rows, which drops everything deleted or overwritten."""
@@ -85,8 +96,7 @@ class Journal:
             draft.unlink(missing_ok=True)
         self._compacted_size, self.is_torn = self._offset, False
 
-    def forget(self) -> None:
-        """Read the whole file next time: the replica may no longer match it."""
+    def _forget(self) -> None:
         self._stamp, self._last_commit = None, b""
 
     def _synced(self, file: BinaryIO, commit: bytes) -> None:
@@ -101,7 +111,7 @@ class Journal:
                 draft.chmod(status.st_mode)
 
     def _start_again(self, file: BinaryIO) -> None:
-        self.forget()
+        self._forget()
         file.seek(0)
         first = file.readline(_LONGEST_HEADER)
         while first.isspace():

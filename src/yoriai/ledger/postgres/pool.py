@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 
 import psycopg
 
-from yoriai.ledger.forking import ForkAware
 from yoriai.ledger.postgres.connection import PostgresConnection
 from yoriai.model.errors import StorageError
+from yoriai.model.forking import ForkAware
 
 _WAIT_SECONDS = 60
 
