@@ -23,7 +23,9 @@ class AmbiguousDate(InvalidInput):
 
 
 def to_iso(value: object, order: str | None) -> str:
-    text = unicodedata.normalize("NFKC", str(value).strip()[: 2 * _LONGEST]).strip()
+    if len(given := str(value).strip()) > _LONGEST:
+        raise _not_a_date(given)
+    text = unicodedata.normalize("NFKC", given).strip()
     if _EPOCH.fullmatch(text):
         seconds = float(text)
         return datetime.fromtimestamp(seconds / 1_000 if seconds > 1e10 else seconds, UTC).isoformat()
@@ -31,7 +33,7 @@ def to_iso(value: object, order: str | None) -> str:
         with suppress(ValueError):
             return read(text).isoformat()
     plain = _CJK_TIME.sub(lambda time: f"{time[1]}:{time[2]}:{time[3] or 0}", _CJK_DATE.sub(r"\1-\2-\3 ", text))
-    plain = _NUMERIC.sub(lambda found: _in_order(found, order), plain[: _LONGEST + 1], count=1)
+    plain = _NUMERIC.sub(lambda found: _in_order(found, order), plain, count=1)
     # dateutil reads "GMT+9" as POSIX does, nine hours west, which no person means.
     plain = re.sub(r"(?:GMT|UTC)(?=[+-])", "", plain)
     with suppress(ValueError, OverflowError):
@@ -40,9 +42,13 @@ def to_iso(value: object, order: str | None) -> str:
             parser.parse(plain, default=default, tzinfos=_zone)
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 2, 1))
         )
-        if first.date() == second.date() and len(plain) <= _LONGEST:
+        if first.date() == second.date():
             return first.isoformat() if first == second else first.date().isoformat()
-    raise InvalidInput(f"{text!r:.80} is not a whole date. Write it like 2024-03-01 or 2024-03-01T09:00+09:00.")
+    raise _not_a_date(text)
+
+
+def _not_a_date(text: str) -> InvalidInput:
+    return InvalidInput(f"{text!r:.80} is not a whole date. Write it like 2024-03-01 or 2024-03-01T09:00+09:00.")
 
 
 def _in_order(found: re.Match[str], order: str | None) -> str:
