@@ -70,7 +70,7 @@ def identity(value: Any) -> Hashable:
 def ordinal(value: Any, zone: tzinfo) -> tuple[str, Any]:
     """The scale that a value can be ordered on, and its place there."""
     if isinstance(value, datetime):
-        return "instant", float(clock.to_micros(value))
+        return "instant", clock.to_micros(value)
     if isinstance(value, str):
         if value[4:5] == "-" == value[7:8]:
             try:
@@ -79,7 +79,7 @@ def ordinal(value: Any, zone: tzinfo) -> tuple[str, Any]:
                 pass
         return "text", value
     if isinstance(value, int | float) and not isinstance(value, bool):
-        return "number", float(value)
+        return "number", value
     return "none", None
 
 
@@ -101,6 +101,12 @@ class Condition:
     @cached_property
     def bound(self) -> tuple[str, Any]:
         return ordinal(self.operand, self.zone)
+
+    @property
+    def fits_a_float(self) -> bool:
+        """Whether an ordering gives the same results when the values are rounded to floats."""
+        scale, bound = self.bound
+        return scale != "text" and abs(bound) < 2**53
 
     def accepts(self, value: Any) -> bool:
         if self.operator == "$in":
