@@ -3,7 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from yoriai.model.answers import Answer
 from yoriai.model.entry import Change, MemoryEntry, WriteReport
+from yoriai.model.erasure import Receipt
 from yoriai.model.errors import (
     AccessDenied,
     BatchError,
@@ -20,6 +22,8 @@ from yoriai.model.errors import (
 )
 from yoriai.model.facts import AmbiguousName, Entity, Fact
 from yoriai.model.results import Context, Found, Hit
+from yoriai.model.transfer import BadRows, ImportReport
+from yoriai.providers.cipher import Tampered, WrongKey
 
 if TYPE_CHECKING:
     from yoriai.api.manager import MemoryManager
@@ -31,6 +35,8 @@ __version__ = "0.1.0"
 __all__ = [
     "AccessDenied",
     "AmbiguousName",
+    "Answer",
+    "BadRows",
     "BatchError",
     "Change",
     "Conflict",
@@ -41,6 +47,7 @@ __all__ = [
     "FormatError",
     "Found",
     "Hit",
+    "ImportReport",
     "InvalidInput",
     "Memory",
     "MemoryEntry",
@@ -49,8 +56,11 @@ __all__ = [
     "ModelError",
     "ModelMismatch",
     "NotFound",
+    "Receipt",
     "StorageError",
+    "Tampered",
     "WriteReport",
+    "WrongKey",
     "YoriaiError",
     "open",
 ]

@@ -39,6 +39,8 @@ def test_import_keeps_other_fields_as_metadata(store, tmp_path):
         (["add", "x", "--colour", "red"], 2, "--colour"),
         (["search", "x", "--filters", '{"a": {"$like": 1}}'], 2, "$like"),
         (["search", "x", "--filters", "a=1"], 2, "not JSON"),
+        (["serach", "x"], 2, "Did you mean 'search'?"),
+        (["add", "we", "ship"], 2, "in quotes"),
         (["get", "nope"], 3, "nope"),
         (["--db", "absent.db", "search", "x"], 3, "no store at absent.db"),
         (["add", "other", "--id", "x"], 4, "revise"),
@@ -58,3 +60,19 @@ def test_stored_text_cannot_drive_the_terminal(store, open_at):
         output = cli(*arguments, **store).stdout
         assert "[bold]note[/bold] \\x1b[2J :smile:" in output
         assert "\x1b" not in output
+
+
+def test_global_options_may_follow_the_command(store, open_at, tmp_path):
+    cli_json("add", "We ship on Friday.", "--db", tmp_path / "other.db", "--agent", "planner", **store)
+    assert [entry.agent for entry in open_at(tmp_path / "other.db").entries()] == ["planner"]
+
+
+@pytest.mark.parametrize(("typed", "stored"), [("30", 30), ("1.10", "1.10")])
+def test_a_value_is_a_number_only_if_it_reads_the_same_as_one(store, typed, stored):
+    assert cli_json("facts", "set", "app", "version", typed, **store)["object"] == stored
+
+
+def test_context_prints_the_block_as_it_is(store, open_at):
+    mem = open_at(store["YORIAI_DB"])
+    mem.add("We ship on Friday, " + "and more " * 40)
+    assert cli("context", "ship", **store).stdout == mem.context("ship").text + "\n"

@@ -160,3 +160,27 @@ def test_an_agent_erasing_an_entity_spares_the_private_facts_of_others(open_stor
     assert ann.erase_entity("Zed").erased["facts"] == 1
     assert (ann.entities.list(), [str(fact) for fact in bob.facts.get()]) == ([], ["Zed owes 5"])
     assert [(one.type, one.aliases, one.properties) for one in bob.entities.list()] == [(None, [], {})]
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        lambda mem, fact: mem.facts.correct(fact.id, sensitive=True),
+        lambda mem, fact: mem.facts.set("Aiko", "salary", 91234, sensitive=True),
+        lambda mem, fact: mem.entities.remember("Aiko", sensitive=["salary"]),
+    ],
+)
+def test_a_value_marked_sensitive_late_leaves_the_query_log(tmp_path, open_at, mark):
+    mem = open_at(tmp_path / "team.db", key=KEY)
+    fact = mem.facts.set("Aiko", "salary", 91234)
+    assert "91234" in mem.queries.get(mem.ask("What is Aiko's salary?").query_id).response
+    mark(mem, fact)
+    assert [(record.text, record.response) for record in mem.queries.history()] == [("What is Aiko's salary?", None)]
+    assert b"salary 91234" not in bytes_of(tmp_path)
+
+
+def test_a_conflict_between_sensitive_values_shows_neither(quick):
+    for salary in (55555, 66666):
+        quick.facts.set("Ben", "salary", salary, valid_from="2024", sensitive=True)
+    (conflict,) = quick.conflicts()
+    assert [fact.object for fact in conflict.facts] == ["[sensitive]"] * 2 and "55555" not in conflict.reason

@@ -113,3 +113,16 @@ def test_a_memory_that_was_revised_to_say_something_else_is_not_past(mem, moves)
     assert mem.search("small flat")[-1].past
     mem.revise(moves[0], "Aiko has left her small flat.")
     assert not any(hit.past for hit in mem.search("small flat"))
+
+
+@pytest.mark.parametrize("how", ["revised", "superseded"])
+def test_a_fact_whose_source_has_moved_on_is_not_given_as_current(mem, how):
+    note = mem.add("Carl works at Initech.")
+    mem.facts.set("Carl", "works_at", "Initech", valid_from="2020", sources=[note.id])
+    if how == "revised":
+        mem.revise(note.id, "Carl works at Globex.")
+    else:
+        mem.supersede(note.id, mem.add("Carl works at Globex.").id)
+    assert [(fact.object, fact.past) for fact in mem.search("Where does Carl work?").facts] == [("Initech", True)]
+    assert [fact.past for fact in mem.search("Where does Carl work?", as_of="2021-01-01").facts] == [False]
+    assert mem.search("Tell me about Carl").facts == []

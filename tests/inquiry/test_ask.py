@@ -179,3 +179,21 @@ def test_the_command_line_asks_and_reports(tmp_path, open_at):
     }
     for command, expected in shown.items():
         assert expected in cli(*command.split(), **store).stdout
+
+
+def test_a_fact_answers_only_the_question_that_it_bears_on(open_at):
+    mem = open_at(":memory:")
+    mem.facts.set("Aiko", "lives_in", "Osaka", valid_from="2024")
+    known, unknown = mem.ask("Where does Aiko live?"), mem.ask("What is Aiko's favourite colour?")
+    assert (known.response, known.is_miss, known.confidence > 0.5) == ("Aiko lives_in Osaka (since 2024)", False, True)
+    assert (unknown.response, unknown.is_miss) == ("I don't know.", True)
+
+    mem.add("Aiko's favourite colour is green.")
+    assert mem.ask("What is Aiko's favourite colour?").response == "Aiko's favourite colour is green. [1]"
+    assert mem.ask("Where does Aiko live?").response == "Aiko lives_in Osaka (since 2024)"
+
+
+def test_a_model_may_answer_from_a_fact_that_shares_no_word(open_at):
+    mem = open_at(":memory:", llm=lambda prompt: "In Osaka." if "lives_in Osaka" in prompt else "I don't know.")
+    mem.facts.set("Aiko", "lives_in", "Osaka")
+    assert mem.ask("Where is Aiko's home?").response == "In Osaka."

@@ -155,3 +155,21 @@ def test_a_queue_does_not_bring_an_erased_tenant_back(tmp_path, open_at, queued_
     mem.erase_tenant("default")
     close()
     assert (mem.queries.history(), mem.storage.tenants()) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("erased", "asked"),
+    [
+        ("Zorbing", "who zorbed?"),
+        ("happy", "HAPPINESS"),
+        ("ORD-7781", "ＯＲＤ－７７８１"),
+        ("été", "ÉTÉ"),
+        ("went", "Went"),
+    ],
+)
+def test_a_question_is_withheld_however_it_spells_the_word(open_at, erased, asked):
+    mem = open_at(":memory:")
+    for question in (f"first\n{asked}", f"{asked} " + "and so on " * 100, "lunch"):
+        mem.search(question)
+    mem.erase(mem.add(erased).id)
+    assert [text for text, _ in wording(mem)] == ["[withheld]", "[withheld]", "lunch"]

@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import yoriai
 from yoriai import InvalidInput, NotFound
 
 
@@ -123,3 +124,13 @@ def test_saying_an_archived_memory_again_restores_it_but_importing_it_again_does
     mem.archive([said.id, imported.id])
     assert (mem.add("said").id, mem.add("imported", id="row-1").outcome) == (said.id, "unchanged")
     assert [entry.content for entry in mem.entries()] == ["said"]
+
+
+def test_what_is_promoted_does_not_end_with_its_source(mem):
+    said = mem.sessions.add("chat", "I am allergic to soba.")
+    note = mem.add("Aiko avoids soba.", tier="short_term", session="chat", sources=[said.id])
+    with pytest.raises(yoriai.InvalidInput, match=said.id):
+        mem.sessions.promote("chat", [note.id])
+    mem.sessions.promote("chat", [note.id, said.id])
+    mem.sessions.end("chat")
+    assert mem.get(note.id).expires_at is None

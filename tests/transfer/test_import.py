@@ -321,3 +321,17 @@ def test_any_file_is_imported_or_clearly_refused(tmp_path_factory, suffix, text)
             assert mem.count() == 0
         else:
             assert (mem.count(), mem.import_(path, skip_bad=True).added) == (report.added, 0)
+
+
+def test_an_edited_section_supersedes_the_one_imported_before(store, saved):
+    guide = "# Deploy\n\nWe deploy from the {} branch each week.\n\n# Lunch\n\nAt noon.\n"
+
+    def current():
+        return [hit.content for hit in store.search("deploy branch") if not hit.past]
+
+    for branch, superseded in (("main", 0), ("release", 1), ("release", 0), ("main", 1)):
+        assert store.import_(saved("guide.md", guide.format(branch))).superseded == superseded
+        assert current() == [f"We deploy from the {branch} branch each week."]
+
+    other = store.import_(saved("guide.md", "# Deploy\n\nAsk Ben.\n"))
+    assert other.superseded == 0 and "same name" in other.notices[0]

@@ -9,6 +9,8 @@ import pytest
 from support.embedders import hashing
 from support.traces import traces
 
+from yoriai import InvalidInput
+
 MARKER = "zanzibar"
 WORDINGS = [
     "The {} is kept in the basement.",
@@ -122,3 +124,22 @@ def test_an_encrypted_log_is_reached_with_its_key_and_named_without(open_at, tmp
     first, second = keyed.add(MARKER), keyed.add("quinsy")
     assert "encrypted" in open_at(tmp_path / "team.db").erase(first.id).unreached[0]
     assert keyed.erase(second.id).erased["questions"] == 1
+
+
+def test_a_turn_loses_only_the_word_that_it_shares(mem):
+    mem.working.add(f"Lunch with the client, then {MARKER.title()}, then home.")
+    mem.erase(mem.add(f"The vault code is {MARKER}.").id)
+    assert mem.working.get().turns == ["Lunch with the client, then [erased] then home."]
+    assert traces(mem, MARKER) == set()
+
+
+def test_an_entity_is_erased_from_the_values_of_other_facts(mem, tmp_path):
+    mem.entities.remember("crm:17", name=f"John {MARKER}")
+    mem.entities.remember("Acme", {"manager": f"Mr John {MARKER}", "city": "Osaka"})
+    mem.backup(tmp_path / "elsewhere" / "copy.db")
+    with pytest.raises(InvalidInput, match="1 other facts mention"):
+        mem.erase_entity("crm:17")
+    assert "facts mention it" in mem.erase_entity("crm:17", mentions=False, dry_run=True).unreached[0]
+    mem.erase_entity("crm:17", mentions=True)
+    mem.restore(tmp_path / "elsewhere" / "copy.db", overwrite=True)
+    assert (mem.entities.get("Acme").properties, traces(mem, MARKER)) == ({"city": "Osaka"}, set())

@@ -59,4 +59,6 @@ class Configuring(Handle):
         result = embedding.reembed(workspace.ledger, choice, progress, foreign=foreign)
         workspace.model = choice
         workspace.cache.hot.save_snapshots(workspace.ledger)
+        if service := workspace.storage.vector_service:
+            service.notify(workspace.ledger)
         return result

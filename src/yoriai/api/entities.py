@@ -7,7 +7,9 @@ from typing import Any
 
 from yoriai.api.graph_part import GraphPart
 from yoriai.api.operations import operation
-from yoriai.graph import claims, entities, mentions, merging, recording, resemblance
+from yoriai.graph import claims, entities, mentions, merging, resemblance
+from yoriai.graph.recording import Recorder
+from yoriai.inquiry.writer import flush_tenant
 from yoriai.ledger import memories
 from yoriai.model import checks, limits
 from yoriai.model.entry import MemoryEntry
@@ -45,11 +47,9 @@ class Entities(GraphPart):
         }
         for key in properties or ():
             checks.name(key, "A property's key")
-        return recording.write(
-            self._ledger,
-            self._cipher,
-            lambda recorder: entities.remember(recorder, reference, properties or {}, **details),
-        )
+        if details["sensitive"]:
+            flush_tenant(self._workspace)
+        return self._write(lambda pen: entities.remember(Recorder(pen), reference, properties or {}, **details))
 
     @operation("read")
     def get(self, entity: str, *, as_of: Moment | None = None, known_at: Moment | None = None) -> Entity:

@@ -1,19 +1,25 @@
 """`mem.facts`: what is true of whom, and when."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from yoriai.api.graph_part import GraphPart
 from yoriai.api.operations import operation
+from yoriai.api.paths import existing_path
 from yoriai.graph import amending, claims, identity, recording, timeline
 from yoriai.graph.lens import Pen
+from yoriai.inquiry.writer import flush_tenant
 from yoriai.ledger import memories
 from yoriai.model import checks, limits, validity
 from yoriai.model.entry import Progress
 from yoriai.model.errors import InvalidInput
-from yoriai.model.facts import Fact, FactReport
+from yoriai.model.facts import Fact, FactReport, Refusal
 from yoriai.model.validity import Moment, Span
+
+_BATCH = 5_000
 
 
 class Facts(GraphPart):
@@ -92,7 +98,7 @@ class Facts(GraphPart):
         """
         if isinstance(facts, str | bytes | Mapping) or not isinstance(facts, Iterable):
             raise InvalidInput(f"facts must be an iterable of dicts, not {type(facts).__name__}.")
-        return recording.add_many(self._ledger, self._cipher, enumerate(facts), progress)
+        return self._state_rows(enumerate(facts), progress)
 
     @operation("write", local=True)
     def load(
@@ -110,8 +116,8 @@ class Facts(GraphPart):
         """
         from yoriai.importers import fact_files
 
-        rows = fact_files.read(self._path(path), checks.names(ignore, "ignore", limits.RESULTS), date_order)
-        return recording.add_many(self._ledger, self._cipher, rows, progress)
+        rows = fact_files.read(existing_path(path), checks.names(ignore, "ignore", limits.RESULTS), date_order)
+        return self._state_rows(rows, progress)
 
     @operation("write")
     def end(self, id: str, *, at: Moment | None = None) -> Fact:
@@ -139,9 +145,9 @@ class Facts(GraphPart):
 
         What is not given stays as it is. A bound of ".." is open.
         """
-        if sensitive is not None:
-            checks.flag(sensitive, "sensitive")
-        fact = self._amend(
+        if sensitive is not None and checks.flag(sensitive, "sensitive"):
+            flush_tenant(self._workspace)
+        return self._amend(
             id,
             lambda pen: amending.correct(
                 pen,
@@ -157,9 +163,6 @@ class Facts(GraphPart):
                 sensitive=sensitive,
             ),
         )
-        if sensitive:
-            self._ledger.database.scrub()
-        return fact
 
     @operation("write")
     def retract(self, id: str) -> Fact:
@@ -234,7 +237,18 @@ class Facts(GraphPart):
 
     def _state(self, subject: str, predicate: str, object: Any, **details: Any) -> Fact:
         claim = claims.claim(self._workspace.zone, subject, predicate, object, **details)
-        return recording.write(self._ledger, self._cipher, lambda recorder: recorder.state(claim))
+        return self._write(lambda pen: recording.Recorder(pen).state(claim))
+
+    def _state_rows(self, rows: Iterable[tuple[int, Any]], progress: Progress | None) -> FactReport:
+        report, remaining = FactReport(), iter(rows)
+        while batch := list(islice(remaining, _BATCH)):
+            outcomes = self._write(partial(recording.record_rows, rows=batch))
+            report.added += outcomes.count("added")
+            report.unchanged += outcomes.count("unchanged")
+            report.refused += [outcome for outcome in outcomes if isinstance(outcome, Refusal)]
+            if progress:
+                progress(report.added + report.unchanged + len(report.refused), None)
+        return report
 
     def _amend(self, id: str, change: Callable[[Pen], Fact]) -> Fact:
         checks.name(id, "id")

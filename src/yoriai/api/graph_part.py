@@ -1,12 +1,13 @@
 """What `mem.facts`, `mem.entities` and `mem.graph` share."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from yoriai.graph import claims, identity
 from yoriai.graph.lens import Lens, Pen
+from yoriai.inquiry import forgetting
 from yoriai.ledger.database import T
-from yoriai.model import checks, validity
+from yoriai.ledger.tenant import Transaction
+from yoriai.model import validity
 from yoriai.model.errors import InvalidInput
 from yoriai.model.validity import Moment, Span
 from yoriai.providers.cipher import Cipher
@@ -26,11 +27,20 @@ class GraphPart:
         return lens
 
     def _write(self, work: Callable[[Pen], T]) -> T:
-        return self._ledger.write(lambda transaction: work(Pen(transaction, self._cipher)))
+        """A value that has just become sensitive also leaves the query log, and the files' old pages."""
 
-    @staticmethod
-    def _path(path: object) -> Path:
-        return Path(checks.text(str(path) if isinstance(path, Path) else path, "path")).expanduser()
+        def attempt(transaction: Transaction) -> tuple[T, bool]:
+            pen = Pen(transaction, self._cipher)
+            result = work(pen)
+            if pen.concealed:
+                values, phrases = [value for _, value in pen.concealed], set(map(" ".join, pen.concealed))
+                forgetting.forget(transaction, self._cipher, texts=values, names=phrases)
+            return result, bool(pen.concealed)
+
+        result, concealed = self._ledger.write(attempt)
+        if concealed:
+            self._ledger.database.scrub()
+        return result
 
     @staticmethod
     def _entity(lens: Lens, reference: str, what: str = "entity") -> str:

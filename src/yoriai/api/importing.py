@@ -4,6 +4,7 @@ import codecs
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, cast
 
 from yoriai.api.operations import operation
@@ -14,10 +15,11 @@ from yoriai.importers.survey import Survey, survey
 from yoriai.ledger.tenant import Ledger
 from yoriai.lifecycle.transfer import backups, lines, merging
 from yoriai.lifecycle.transfer import files as stores
+from yoriai.lifecycle.transfer.editions import Edition
 from yoriai.lifecycle.transfer.folder import WHOLE_EXPORT
 from yoriai.lifecycle.transfer.importing import Importer
 from yoriai.lifecycle.transfer.loading import Loader
-from yoriai.model import checks
+from yoriai.model import checks, limits
 from yoriai.model.entry import Progress
 from yoriai.model.errors import InvalidInput
 from yoriai.model.transfer import BadRows, ImportReport, Problem
@@ -102,11 +104,14 @@ class Importing(Provided):
         self, items: Iterable[Item], found: Survey, update: bool, progress: Progress | None
     ) -> ImportReport:
         places: list[str] = []
+        edition = Edition()
 
         def entries() -> Iterator[dict[str, Any]]:
             for position, item in enumerate(items):
                 if isinstance(item, Row) and position not in found.passed_over:
                     places.append(item.place)
+                    if item.place.startswith(f"{item.entry.get('source')}, line ") and "title" in item.entry:
+                        edition.note(item.entry)
                     yield item.entry
 
         report = self.import_rows(
@@ -115,7 +120,24 @@ class Importing(Provided):
         refused = [Problem(places[int(one.place.removeprefix("row "))], one.cause) for one in report.problems]
         report.problems = [*found.problems, *refused]
         report.skipped, report.notices = dict(found.skipped), found.notices
+        self._retire_earlier_editions(edition, report)
         return report
+
+    def _retire_earlier_editions(self, edition: Edition, report: ImportReport) -> None:
+        sources, dropped = edition.sources, []
+        for start in range(0, len(sources), limits.FILTER_VALUES):
+            stored = self._whole.entries({"source": {"$in": sources[start : start + limits.FILTER_VALUES]}})
+            for old, new in edition.successions(stored):
+                if new is None:
+                    dropped.append(str(old.id))
+                    continue
+                with suppress(InvalidInput):  # someone has settled these two another way
+                    report.superseded += self._whole.supersede(str(old.id), str(new.id)).outcome == "added"
+        if dropped:
+            report.notices.append(
+                f"These memories came from a file of the same name, which does not have them now: {listed(dropped)}. "
+                "If they are out of date, archive or erase them."
+            )
 
     def _import_graph(self, found: Survey, report: ImportReport) -> None:
         added = Counter[str]()

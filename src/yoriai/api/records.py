@@ -15,6 +15,7 @@ from yoriai.model import checks, limits
 from yoriai.model import filters as filter_language
 from yoriai.model.clock import Duration, When
 from yoriai.model.entry import Change, MemoryEntry, Progress, WriteReport
+from yoriai.model.errors import InvalidInput
 from yoriai.model.filters import Filters
 from yoriai.store import listing, writing
 
@@ -45,8 +46,6 @@ class Records(Handle):
         An exact repeat with no speaker, session or time returns the existing entry, whose
         `outcome` is then "unchanged".
         """
-        if isinstance(content, MemoryEntry):
-            return writing.add(self._workspace, content)
         entry = MemoryEntry(
             content,
             {} if metadata is None else metadata,
@@ -64,6 +63,8 @@ class Records(Handle):
             tier=tier,
             sources=[] if sources == () else checks.names(sources, "sources", limits.SOURCES),
         )
+        if isinstance(content, MemoryEntry):
+            entry = whole_entry(content, embedding is not None or entry != MemoryEntry(content))
         return writing.add(self._workspace, entry)
 
     @operation("write")
@@ -157,3 +158,9 @@ class Records(Handle):
         """List what any agent added, revised or erased after a cursor, oldest first."""
         start = 0 if since is None else checks.whole(since, "since", 0)
         return feed.changes(self._workspace.ledger, start, checks.whole(limit, "limit", 1, limits.RESULTS))
+
+
+def whole_entry(entry: MemoryEntry, has_other_arguments: bool) -> MemoryEntry:
+    if has_other_arguments:
+        raise InvalidInput("A MemoryEntry is stored as it is. Set its own fields, instead of passing them beside it.")
+    return entry

@@ -9,6 +9,7 @@ from typing import Any, NoReturn, get_type_hints
 from yoriai.api.client import Client
 from yoriai.api.memory import Memory, operations
 from yoriai.api.operations import Operation, namespace
+from yoriai.api.records import whole_entry
 from yoriai.model.entry import MemoryEntry
 from yoriai.model.errors import AccessDenied, InvalidInput
 
@@ -62,7 +63,7 @@ class RemoteMemory(Memory):
         def request(*positional: Any, **named: Any) -> Any:
             arguments = signature.bind(*positional, **named).arguments
             if operation.name == "add" and isinstance(arguments["content"], MemoryEntry):
-                arguments = self._spread(arguments["content"], operation)
+                arguments = self._spread(whole_entry(arguments["content"], len(arguments) > 1), operation)
             return self._client.call(operation, arguments)
 
         return request

@@ -6,6 +6,7 @@ from typing import Any
 
 from yoriai.api.graph_part import GraphPart
 from yoriai.api.operations import operation
+from yoriai.api.paths import checked_path
 from yoriai.graph import patterns, walks
 from yoriai.graph.export import Export
 from yoriai.inquiry.log.reader import QueryLog
@@ -128,7 +129,7 @@ class Walks(GraphPart):
         """Write the graph to a GraphML file, and count its nodes and edges."""
         from yoriai.graph import formats
 
-        target = self._path(path)
+        target = checked_path(path)
         data = self.export(memories=memories, queries=queries, sensitive=sensitive, as_of=as_of, known_at=known_at)
         formats.write_graphml(data, target, checks.flag(overwrite, "overwrite"))
         return {"nodes": len(data.nodes), "edges": len(data.edges)}

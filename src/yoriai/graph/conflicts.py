@@ -69,19 +69,16 @@ def _between_facts(lens: Lens) -> Iterator[Disagreement]:
             seen.add(pair)
             sources = memories.readable_by(lens.view, "id", first.sources + second.sources)
             when = f"from {second.valid_from}" if second.valid_from else "from the start"
-            values = (
-                "two sensitive values"
-                if first.sensitive or second.sensitive
-                else f"{first.object_text} or {second.object_text}"
-            )
-            reason = f"{first.subject} {first.predicate} {values}, {when}."
+            reason = f"{first.subject} {first.predicate} {first.object_text} or {second.object_text}, {when}."
             yield Disagreement("fact", first.id, second.id, reason, facts, [source.entry() for source in sources])
 
 
 def _as_claimed(lens: Lens, id: str) -> Fact:
-    """With the end that it states, not the one that its rival imposes."""
-    stated = timeline.versions(lens, id)[-1]
-    return replace(timeline.one(lens, id), valid_until=stated.valid_until, end=stated.end, past=stated.past)
+    """With the end that it states, not the one that its rival imposes. Nobody asked for a sensitive value."""
+    stated, fact = timeline.versions(lens, id)[-1], timeline.one(lens, id)
+    if fact.sensitive:
+        fact.object = "[sensitive]"
+    return replace(fact, valid_until=stated.valid_until, end=stated.end, past=stated.past)
 
 
 def _between_memories(lens: Lens) -> Iterator[Disagreement]:

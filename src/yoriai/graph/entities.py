@@ -42,7 +42,7 @@ def remember(
     for key in sensitive:
         if key not in properties and not (before and key in before.properties):
             raise InvalidInput(f"sensitive names {key!r}, which is not one of the entity's properties.")
-        recorder.concealed |= secrecy.conceal(pen, id, key)
+        secrecy.conceal(pen, id, key)
     for key, value in properties.items():
         if value is None:
             for fact in timeline.holding(pen, Span.at(pen.now), subject=id, predicate=key):

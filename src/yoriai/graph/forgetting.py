@@ -1,16 +1,17 @@
 """Erasing from the graph, through all of record time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import orjson
-
 from yoriai.graph import identity, merging
-from yoriai.graph.lens import Pen
-from yoriai.graph.statements import unseal
+from yoriai.graph.lens import Lens, Pen, visible
+from yoriai.graph.statements import plain_text, unseal
 from yoriai.ledger import evidence
+from yoriai.ledger.database import rows_in
 from yoriai.ledger.tenant import Transaction
 from yoriai.providers.cipher import Cipher
+
+_PAGE = 2_000
 
 
 class Forgotten(NamedTuple):
@@ -53,6 +54,25 @@ def forget_entity(
     return _told(removed, cipher)
 
 
+def forget_facts(transaction: Transaction, ids: Sequence[str], cipher: Cipher | None) -> Forgotten:
+    sql = f"SELECT {evidence.REMOVED_COLUMNS} FROM facts WHERE tenant = ? AND id IN ({{}})"
+    rows = list(rows_in(transaction, sql, (transaction.tenant,), ids))
+    return _told(evidence.delete_versions(transaction, rows), cipher)
+
+
+def values_besides(lens: Lens, subject: str, *, all_agents: bool) -> Iterator[list[tuple[str, str]]]:
+    """Pages of the id and the value of every version of other subjects' facts, where the object is a value."""
+    reach = "" if all_agents else f"AND {visible('f')}"
+    sql = f"""SELECT id, recorded_at, value, sealed FROM facts f
+        WHERE tenant = :tenant AND (id, recorded_at) > (:id, :at) AND object IS NULL AND subject <> :subject {reach}
+        ORDER BY id, recorded_at LIMIT {_PAGE}"""
+    id, at = "", 0
+    while page := lens.rows(sql, id=id, at=at, subject=subject):
+        plain = ((row[0], unseal(row[2], lens.cipher) if row[3] else row[2]) for row in page)
+        yield [(own, plain_text(value)) for own, value in plain if value]
+        id, at = page[-1][:2]
+
+
 def _strip(pen: Pen, members: Sequence[str]) -> None:
     """Take away all that was shared about these entities: merges, types and aliases."""
     for id in members:
@@ -66,6 +86,5 @@ def _strip(pen: Pen, members: Sequence[str]) -> None:
 
 def _told(removed: evidence.Removed, cipher: Cipher | None) -> Forgotten:
     values = filter(None, (unseal(value, cipher) if sealed else value for value, sealed in removed.values))
-    texts = [orjson.loads(value) if value[0] == '"' else value for value in values]
     counts = {"facts": removed.facts, "entities": removed.entities, "links": removed.links}
-    return Forgotten(counts, list(dict.fromkeys(removed.names)), texts)
+    return Forgotten(counts, list(dict.fromkeys(removed.names)), list(map(plain_text, values)))

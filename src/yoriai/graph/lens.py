@@ -90,6 +90,8 @@ class Pen(Lens):
         super().__init__(transaction, cipher)
         self.transaction = transaction
         self.now = transaction.state().clock
+        self.concealed: list[tuple[str, str]] = []
+        """Each predicate and value that was stored openly, and that this pen has made sensitive."""
 
     def tick(self) -> int:
         """Move to the next instant of record time, so that statements in one transaction keep their order."""

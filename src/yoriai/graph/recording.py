@@ -1,7 +1,6 @@
 """Stating facts."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import orjson
@@ -12,19 +11,14 @@ from yoriai.graph.identity import Identity
 from yoriai.graph.lens import Pen, believed
 from yoriai.graph.statements import COLUMNS, Statement
 from yoriai.ledger import memories
-from yoriai.ledger.database import T
 from yoriai.ledger.records import Record
 from yoriai.ledger.tables.graph import FACT_SOURCES, FACTS, GIST
-from yoriai.ledger.tenant import Ledger, Transaction
 from yoriai.model import validity
-from yoriai.model.entry import Progress
 from yoriai.model.errors import InvalidInput, NotFound
-from yoriai.model.facts import Fact, FactReport, Refusal
+from yoriai.model.facts import Fact, Refusal
 from yoriai.model.validity import FOREVER, Span
-from yoriai.providers.cipher import Cipher, WrongKey
+from yoriai.providers.cipher import WrongKey
 from yoriai.store.drafts import new_id
-
-_BATCH = 5_000
 
 _CHAIN = f"""FROM facts f WHERE f.tenant = :tenant AND f.subject = :subject AND f.predicate = :predicate
     AND {believed("f")}"""
@@ -35,10 +29,8 @@ _SET_AT = f"SELECT {COLUMNS} {_CHAIN} AND f.single = 1 AND f.valid_from = :start
 class Recorder:
     """Records claims in one transaction. One that it refuses leaves nothing behind."""
 
-    def __init__(self, transaction: Transaction, cipher: Cipher | None = None) -> None:
-        self.pen = Pen(transaction, cipher)
-        self.concealed = False
-        """Text that was stored in the clear has been encrypted, so the database should be scrubbed."""
+    def __init__(self, pen: Pen) -> None:
+        self.pen = pen
         self._entities: dict[str, Identity] = {}
 
     def state(self, claim: Claim) -> Fact:
@@ -80,7 +72,6 @@ class Recorder:
             sealed=int(bool(secret and secret.sealed)),
         )
         if subject and claim.sensitive and secrecy.conceal_repeats(pen, said, claim):
-            self.concealed = True
             self._entities.clear()  # one that only named the secret is gone
         said = self._dated(said, claim, sources)
         if subject and (earlier := self._repeated(said)):
@@ -170,32 +161,10 @@ class Recorder:
         return all(source.status == "active" and source.expires_at is None for source in sources)
 
 
-def write(ledger: Ledger, cipher: Cipher | None, work: Callable[[Recorder], T]) -> T:
-    """Run `work` in one transaction."""
-
-    def record(transaction: Transaction) -> tuple[T, bool]:
-        recorder = Recorder(transaction, cipher)
-        return work(recorder), recorder.concealed
-
-    result, concealed = ledger.write(record)
-    if concealed:
-        ledger.database.scrub()
-    return result
-
-
-def add_many(
-    ledger: Ledger, cipher: Cipher | None, rows: Iterable[tuple[int, Any]], progress: Progress | None = None
-) -> FactReport:
-    """Record every numbered row that is valid, and report the others."""
-    report, remaining = FactReport(), iter(rows)
-    while batch := list(islice(remaining, _BATCH)):
-        outcomes = write(ledger, cipher, lambda recorder: [_attempt(recorder, *numbered) for numbered in batch])
-        report.added += outcomes.count("added")
-        report.unchanged += outcomes.count("unchanged")
-        report.refused += [outcome for outcome in outcomes if isinstance(outcome, Refusal)]
-        if progress:
-            progress(report.added + report.unchanged + len(report.refused), None)
-    return report
+def record_rows(pen: Pen, rows: Iterable[tuple[int, Any]]) -> list[str | Refusal]:
+    """Record every numbered row that is valid, and give each one's outcome."""
+    recorder = Recorder(pen)
+    return [_attempt(recorder, *numbered) for numbered in rows]
 
 
 def _attempt(recorder: Recorder, number: int, row: object) -> str | Refusal:

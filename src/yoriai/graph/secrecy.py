@@ -7,7 +7,7 @@ import orjson
 from yoriai.graph import identity
 from yoriai.graph.claims import Claim
 from yoriai.graph.lens import Pen, believed, visible
-from yoriai.graph.statements import COLUMNS, NAMES, WIDTH, Statement, seal
+from yoriai.graph.statements import COLUMNS, NAMES, WIDTH, Statement, plain_text, seal
 from yoriai.ledger.evidence import prune_entities
 from yoriai.ledger.tables.graph import GIST, GIST_CHARS
 from yoriai.model.validity import FOREVER
@@ -52,7 +52,7 @@ def conceal_repeats(pen: Pen, said: Statement, claim: Claim) -> bool:
         for earlier in map(Statement._make, pen.rows(sql, subject=said.subject, predicate=said.predicate, gist=gist))
         if (earlier.object or earlier.value == claim.value) and said.owner in (None, earlier.owner)
     ]
-    return _rewrite(pen, [(earlier, Secret(said.value, bool(said.sealed))) for earlier in copies])
+    return _rewrite(pen, [(earlier, claim.value, Secret(said.value, bool(said.sealed))) for earlier in copies])
 
 
 def conceal(pen: Pen, subject: str, predicate: str, ids: set[str] | None = None) -> bool:
@@ -67,17 +67,20 @@ def conceal(pen: Pen, subject: str, predicate: str, ids: set[str] | None = None)
             secrets[value] = Secret(said.value, True)
         elif ids is None or said.id in ids:
             fresh = Secret(seal(value, pen.cipher), True) if pen.cipher else Secret(value, False)
-            changes.append((said, secrets.setdefault(value, fresh)))
+            changes.append((said, value, secrets.setdefault(value, fresh)))
     return _rewrite(pen, changes)
 
 
-def _rewrite(pen: Pen, changes: list[tuple[Statement, Secret]]) -> bool:
+def _rewrite(pen: Pen, changes: list[tuple[Statement, str, Secret]]) -> bool:
     """In place: a new version would leave the open text in the old one."""
-    changes = [(said, secret) for said, secret in changes if not said.sensitive or said.value != secret.value]
+    stale = [
+        (said, plain, secret) for said, plain, secret in changes if not said.sensitive or said.value != secret.value
+    ]
+    pen.concealed += [(said.predicate, plain_text(plain)) for said, plain, _ in stale]
     pen.transaction.many(
         """UPDATE facts SET object = NULL, named_object = NULL, sensitive = 1, value = ?, sealed = ?
         WHERE tenant = ? AND id = ? AND recorded_at = ?""",
-        [(secret.value, int(secret.sealed), pen.view.tenant, said.id, said.recorded_at) for said, secret in changes],
+        [(secret.value, int(secret.sealed), pen.view.tenant, said.id, said.recorded_at) for said, _, secret in stale],
     )
-    prune_entities(pen.transaction, {said.named_object for said, _ in changes if said.named_object})
-    return bool(changes)
+    prune_entities(pen.transaction, {said.named_object for said, *_ in stale if said.named_object})
+    return bool(stale)

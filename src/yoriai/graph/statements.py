@@ -72,6 +72,11 @@ def unseal(value: str, cipher: Cipher | None) -> str | None:
     return None
 
 
+def plain_text(value: str) -> str:
+    """A value's JSON as it would be written in a sentence."""
+    return str(orjson.loads(value)) if value[0] == '"' else value
+
+
 def seal(value: str, cipher: Cipher) -> str:
     return b64encode(cipher.seal(value.encode(), _SEALED_AS)).decode()
 

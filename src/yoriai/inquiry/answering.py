@@ -50,7 +50,7 @@ def answer(
         response=wording.UNKNOWN,
         sources=found.hits,
         confidence=found.confidence,
-        is_miss=found.is_miss and not found.facts,
+        is_miss=found.is_miss and not found.facts_answer,
         facts=found.facts,
         has_spike=found.has_spike,
         spike=outcome.spike if found.has_spike else None,
@@ -65,16 +65,17 @@ def answer(
             result.notices.append(f"The insight was not stored. {error}")
     metadata = inquiry.record.metadata
     if not result.is_miss:
-        result.response = wording.from_passages(result)
-        if plan.llm:
-            metadata["llm_provider"], report["llm_calls"] = plan.llm.name, 1
-            try:
-                now = request.now or clock.to_datetime(clock.now())
-                result.response = wording.from_model(plan.llm, request.text, result, now, inquiry.state.zone)
-                result.llm, result.is_miss = plan.llm.name, wording.declines(result.response)
-            except ModelError as error:
-                metadata["error_state"] = describe(error)
-                result.notices.append(f"Answered with the passages themselves. {error}")
+        result.response = wording.from_passages(result, found.facts_answer)
+    # A model can tell whether facts that share no word with the question answer it.
+    if plan.llm and (result.facts or not result.is_miss):
+        metadata["llm_provider"], report["llm_calls"] = plan.llm.name, 1
+        try:
+            now = request.now or clock.to_datetime(clock.now())
+            result.response = wording.from_model(plan.llm, request.text, result, now, inquiry.state.zone)
+            result.llm, result.is_miss = plan.llm.name, wording.declines(result.response)
+        except ModelError as error:
+            metadata["error_state"] = describe(error)
+            result.notices.append(f"Answered with the passages themselves. {error}")
     if result.is_miss:
         result.sources, result.nearest = [], result.sources
 

@@ -9,6 +9,7 @@ import orjson
 
 from yoriai.graph import claims
 from yoriai.graph.claims import Claim
+from yoriai.graph.lens import Pen
 from yoriai.graph.recording import Recorder
 from yoriai.index import tokens
 from yoriai.inquiry import quoting
@@ -62,7 +63,7 @@ def extract(
     def save(transaction: Transaction) -> Extraction:
         if memories.require(transaction, id).version != memory.version:
             raise Conflict(f"The memory {id!r} was revised while the model read it. Extract it again.")
-        recorder, result = Recorder(transaction, cipher), Extraction(id)
+        recorder, result = Recorder(Pen(transaction, cipher)), Extraction(id)
         for claim in proposed:
             doubt = _doubt(claim, said, predicates)
             try:

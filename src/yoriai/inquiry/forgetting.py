@@ -1,8 +1,9 @@
 """Erasure's reach into the query log, and into records that other processes still have queued."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import orjson
@@ -12,7 +13,7 @@ from yoriai.inquiry import quoting
 from yoriai.inquiry.log import packing
 from yoriai.inquiry.log.pending import Pending, first_id_at
 from yoriai.ledger import feed, query_use
-from yoriai.ledger.database import rows_in
+from yoriai.ledger.database import Row, rows_in
 from yoriai.ledger.query_use import MINE
 from yoriai.ledger.tables.queries import ARCHIVED_QUERIES, QUERIES
 from yoriai.ledger.tenant import TenantState, Transaction, View
@@ -22,10 +23,13 @@ _TABLES = (QUERIES.name, ARCHIVED_QUERIES.name)
 # Events in the feed, which no memory row is the target of. They tell writers that text has gone.
 _TEXT_ERASED, _NAME_ERASED = "text erased", "name erased"
 _WITNESSES_A_PIECE = 3
+_PAGE = 2_000
 
 
 @dataclass(slots=True)
 class Forgotten:
+    """An agent is not told of others' private queries, or it could probe them by erasing words."""
+
     edges: int = 0
     responses: int = 0
     questions: int = 0
@@ -40,6 +44,7 @@ class _Suspect(NamedTuple):
     shared: set[quoting.Piece]
     linked: list[str]
     certain: bool
+    counted: bool
 
 
 def forget(
@@ -47,7 +52,7 @@ def forget(
     cipher: Cipher | None,
     *,
     memory_ids: Collection[str] = (),
-    texts: Iterable[str] = (),
+    texts: Sequence[str] = (),
     names: Collection[str] = (),
 ) -> Forgotten:
     """Call this once the memories' rows are deleted, with all their versions' `texts` and any entity's `names`."""
@@ -60,12 +65,14 @@ def forget(
     ]
     if not tables:
         return forgotten
-    erased: set[quoting.Piece] = set()
-    for text in texts:
-        erased |= quoting.pieces(tokens.terms(text))
+    erased = quoting.unwitnessed(transaction, quoting.pieces_of(texts))
     runs = [run for name in names if (run := tokens.terms(name))]
+    sieve = quoting.Sieve([*erased, *map(tuple, runs)], [*texts, *names])
     suspects = [
-        suspect for table in tables for suspect in _suspects(transaction, table, cipher, ids, erased, runs, forgotten)
+        suspect
+        for table in tables
+        for row in _worth_reading(transaction, table, sieve)
+        for suspect in _suspects(transaction, table, row, cipher, ids, erased, runs, forgotten)
     ]
     revealing = quoting.unwitnessed(transaction, *_to_clear(suspects))
     for suspect in suspects:
@@ -73,8 +80,8 @@ def forget(
             whole = suspect.column == "question"
             cleared = "question = NULL, vec = NULL, response = NULL" if whole else "response = NULL"
             _update(transaction, suspect.table, suspect.key, f"{cleared}, quoted = NULL")
-            forgotten.questions += whole
-            forgotten.responses += not whole
+            forgotten.questions += suspect.counted and whole
+            forgotten.responses += suspect.counted and not whole
     for table in tables if ids else ():
         forgotten.edges += _unlink(transaction, table, ids)
     return forgotten
@@ -137,48 +144,57 @@ def screen(transaction: Transaction, records: Sequence[Pending]) -> list[Pending
             doubtful.append((record, quoting.words(_terms_asked(record.kind, record.text, record.metadata))))
     likely = {used[0] for record, _ in doubtful for used in record.used}
     unknown = quoting.unwitnessed(transaction, {word for _, words in doubtful for word in words}, list(likely))
+    unknown = quoting.unwitnessed(transaction, unknown)
     for record, words in doubtful:
         if not words or not unknown.isdisjoint(words):
             record.text = None
     return records
 
 
+def _worth_reading(view: View, table: str, sieve: quoting.Sieve) -> Iterator[Row]:
+    """The records that have a response, or whose question is packed or passes the sieve."""
+    columns = "question, response, kind, quoted, edges, owner"
+    rows = query_use.every_query(view, columns, "question IS NOT NULL", table=table)
+    while page := list(islice(rows, _PAGE)):
+        places = sieve.places([row[2] for row in page])
+        places.update(at for at, row in enumerate(page) if row[3] or row[2][:1] != "{")
+        yield from map(page.__getitem__, sorted(places))
+
+
 def _suspects(
-    transaction: Transaction,
+    view: View,
     table: str,
+    row: Row,
     cipher: Cipher | None,
     ids: set[str],
     erased: set[quoting.Piece],
     names: list[list[str]],
     forgotten: Forgotten,
 ) -> Iterator[_Suspect]:
-    columns = "kind, question, response, quoted, edges"
-    for namespace, id, kind, question, response, quoted, edges in query_use.every_query(
-        transaction, columns, "question IS NOT NULL", table=table
-    ):
-        wording: dict[str, list[str]] = {}
-        certain = set()
-        try:
-            if quoted and not ids.isdisjoint(orjson.loads(quoted)):
-                certain.add("response")
-            asked = packing.unpack_json(question, id, "question", cipher)
-            wording["question"] = _terms_asked(kind, asked["text"], asked.get("metadata", {}))
-            if response:
-                wording["response"] = tokens.terms(packing.unpack_json(response, id, "response", cipher))
-        except WrongKey:
-            if ids.isdisjoint(query_use.linked_ids(edges)):
-                forgotten.unreadable += 1
-            else:
-                certain.add("question")
-        except packing.CORRUPT:
+    namespace, id, question, response, kind, quoted, edges, owner = row
+    wording: dict[str, list[str]] = {}
+    certain = set()
+    try:
+        if quoted and not ids.isdisjoint(orjson.loads(quoted)):
+            certain.add("response")
+        asked = packing.unpack_json(question, id, "question", cipher)
+        wording["question"] = _terms_asked(kind, asked["text"], asked.get("metadata", {}))
+        if response:
+            wording["response"] = tokens.terms(packing.unpack_json(response, id, "response", cipher))
+    except WrongKey:
+        if ids.isdisjoint(query_use.linked_ids(edges)):
+            forgotten.unreadable += 1
+        else:
             certain.add("question")
-        for column in certain.union(wording):
-            terms = wording.get(column, [])
-            sure = column in certain or any(quoting.contains(terms, name) for name in names)
-            if sure or (shared := erased & quoting.pieces(terms)):
-                yield _Suspect(
-                    table, (namespace, id), column, set() if sure else shared, query_use.linked_ids(edges), sure
-                )
+    except packing.CORRUPT:
+        certain.add("question")
+    for column in certain.union(wording):
+        terms = wording.get(column, [])
+        sure = column in certain or any(quoting.contains(terms, name) for name in names)
+        shared = set() if sure else erased & quoting.pieces(terms)
+        if sure or shared:
+            linked = query_use.linked_ids(edges)
+            yield _Suspect(table, (namespace, id), column, shared, linked, sure, _is_counted(view, owner))
 
 
 def _to_clear(suspects: Sequence[_Suspect]) -> tuple[set[quoting.Piece], list[str]]:
@@ -202,12 +218,17 @@ def _terms_asked(kind: str, text: str, metadata: dict[str, Any]) -> list[str]:
 
 def _unlink(transaction: Transaction, table: str, ids: set[str]) -> int:
     removed = 0
-    for namespace, id, edges in query_use.every_query(transaction, "edges", *query_use.naming(ids), table=table):
+    naming = query_use.naming(ids)
+    for namespace, id, edges, owner in query_use.every_query(transaction, "edges, owner", *naming, table=table):
         if count := sum(linked in ids for linked in query_use.linked_ids(edges)):
             kept = {name: [edge for edge in own if edge[0] not in ids] for name, own in orjson.loads(edges).items()}
             _update(transaction, table, (namespace, id), "edges = ?", orjson.dumps(kept).decode())
-            removed += count
+            removed += count if _is_counted(transaction, owner) else 0
     return removed
+
+
+def _is_counted(view: View, owner: str | None) -> bool:
+    return view.agent is None or owner in (None, view.agent)
 
 
 def _update(transaction: Transaction, table: str, key: tuple[str, str], assignments: str, *values: str) -> None:

@@ -89,7 +89,7 @@ def run(request: Request, retrieve: Callable[[Request], Found], tries: Iterator[
 def _search(request: Request, retrieve: Callable[[Request], Found], may_bypass: bool) -> tuple[Found, Gate]:
     request.worth_bridging = gate = Gate(may_bypass, request.min_similarity or 0.0)
     found = retrieve(request)
-    if gate.leader_is_too_far or not found.hits:
+    if gate.leader_is_too_far or not (found.hits or found.facts_answer):
         found.confidence, found.is_miss = 0.0, True
     if gate.bypassed and found.confidence < CONFIDENT:
         return _search(request, retrieve, may_bypass=False)

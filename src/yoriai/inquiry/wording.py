@@ -19,7 +19,7 @@ _MOST_QUOTED = 3
 _WORTH_QUOTING = 0.5
 
 
-def from_passages(answer: Answer) -> str:
+def from_passages(answer: Answer, facts_answer: bool) -> str:
     """The facts, the best passage, any that are nearly as good or that it leads to, and both ends of a spike."""
     sources = answer.sources
     quoted = {
@@ -29,10 +29,14 @@ def from_passages(answer: Answer) -> str:
         or hit.score >= _WORTH_QUOTING * sources[0].score
         or (hit.why.bridge and hit.why.bridge.source == sources[0].id)
     }
+    facts = answer.facts if facts_answer else []
+    if facts:  # the best passage may then have nothing to do with the question
+        cited = {id for fact in facts for id in fact.sources}
+        quoted &= {hit.id for hit in sources if hit.id in cited or hit.why.coverage >= _WORTH_QUOTING}
     if answer.spike:
         quoted.update((answer.spike.source, answer.spike.target))
     lines = [f"{_labelled(hit)} [{number}]" for number, hit in enumerate(sources, 1) if hit.id in quoted]
-    return "\n".join((*map(str, answer.facts), *lines))
+    return "\n".join((*map(str, facts), *lines))
 
 
 def from_model(llm: LLM, question: str, answer: Answer, now: datetime, zone: tzinfo) -> str:

@@ -13,7 +13,7 @@ from yoriai.lifecycle.erasure import cascade
 from yoriai.lifecycle.erasure.cascade import Removal
 from yoriai.model import checks, clock
 from yoriai.model.entry import MemoryEntry
-from yoriai.model.errors import NotFound
+from yoriai.model.errors import InvalidInput, NotFound
 from yoriai.model.lifecycle import SessionInfo
 from yoriai.providers.cipher import Cipher
 from yoriai.store import admission, drafts, lifetimes, writing
@@ -79,6 +79,11 @@ def promote(transaction: Transaction, session: str, ids: Sequence[str], metadata
     for record in records:
         if record.session != session:
             raise NotFound(f"Memory {record.id!r} is not in session {session!r}.")
+    for source in memories.current(transaction, "id", [id for record in records for id in record.source_ids]):
+        if source.tier == "short_term" and source.id not in ids:
+            raise InvalidInput(
+                f"What you promote would end with its short-term source {source.id!r}. Promote that too."
+            )
     policy, promoted = admission.policy_of(transaction.state()), []
     for record in (record for record in records if record.tier == "short_term"):
         merged = checks.json_object({**orjson.loads(record.metadata), **metadata}, "metadata")

@@ -1,6 +1,7 @@
 """Working memory: one agent's scratchpad, which stays within a budget of tokens."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from yoriai.index import tokens
@@ -18,6 +19,8 @@ DEFAULT_TOKENS = 500
 
 _EARLIER = "Earlier: "
 _SUMMARY_SHARE = 0.3
+_BLANK = "[erased]"
+_CHUNK = re.compile(r"\S+")
 _ORDER = ("pin", "state", "earlier", "turn")
 
 
@@ -67,7 +70,10 @@ def add_turn(transaction: Transaction, text: str, speaker: str | None, max_token
 
 
 def set_state(transaction: Transaction, key: str, text: str | None, max_tokens: int) -> None:
-    _delete(transaction, [note for note in notes(transaction) if (note.kind, note.label) == ("state", key)])
+    earlier = [note for note in notes(transaction) if (note.kind, note.label) == ("state", key)]
+    if text is None and not earlier:
+        raise NotFound(f"The task's state has no key {key!r} to remove. To set it, give a value.")
+    _delete(transaction, earlier)
     if text is not None:
         _insert(transaction, "state", key, text)
         _fit(transaction, max_tokens)
@@ -93,33 +99,47 @@ def clear(transaction: Transaction, keep_pins: bool) -> None:
     _delete(transaction, [note for note in notes(transaction) if note.kind != "pin" or not keep_pins])
 
 
-def forget(transaction: Transaction, texts: Sequence[str], names: Sequence[str], *, all_agents: bool = True) -> int:
-    """Remove the notes that give away erased text or an erased name, and count them."""
+def forget(
+    transaction: Transaction, texts: Sequence[str], names: Sequence[str], owners: Collection[str | None] | None
+) -> int:
+    """Take erased text and names out of these agents' scratchpads, or out of all.
+
+    The count leaves out other agents' notes, or an agent could probe them by erasing words.
+    """
     sql = "SELECT owner, id, kind, label, text FROM working WHERE tenant = ? AND text IS NOT NULL"
     rows = transaction.rows(sql, (transaction.tenant,))
-    found = [Note(*row) for owner, *row in rows if all_agents or owner == transaction.agent]
-    terms = {note: tokens.terms(note.line) for note in found}
-    if not terms:
+    whose = {Note(*row): owner for owner, *row in rows if owners is None or owner in owners}
+    if not whose:
         return 0
-    erased = set[quoting.Piece]().union(*(quoting.pieces(tokens.terms(text)) for text in texts))
+    terms, erased = {note: tokens.terms(note.line) for note in whose}, quoting.pieces_of(texts)
     shared = {note: erased & quoting.pieces(own) for note, own in terms.items()}
-    revealing = quoting.unwitnessed(transaction, set[quoting.Piece]().union(*shared.values()), [])
-    runs = list(filter(None, map(tokens.terms, names)))
-    doomed = [
-        note
-        for note, own in terms.items()
-        if _quotes(note, shared[note] & revealing) or any(quoting.contains(own, run) for run in runs)
-    ]
-    _delete(transaction, doomed)
-    return len(doomed)
+    revealing = quoting.unwitnessed(transaction, set[quoting.Piece]().union(*shared.values()))
+    runs, count = list(filter(None, map(tokens.terms, names))), 0
+    for note, own in terms.items():
+        revealed = shared[note] & revealing
+        if _quotes(note, revealed) or any(quoting.contains(own, run) for run in runs):
+            _delete(transaction, [note])
+        elif revealed and note.kind in ("turn", "earlier"):
+            _blank_out(transaction, note, revealed)
+        else:
+            continue
+        count += transaction.agent in (None, whose[note])
+    return count
 
 
 def _quotes(note: Note, revealed: set[quoting.Piece]) -> bool:
-    """A turn goes for one word. A pin or a state was put there to stay, so a word in common is not enough."""
-    if note.kind in ("turn", "earlier"):
-        return bool(revealed)
+    """A word in common is not enough, unless it is a figure or an id."""
     is_telling = any(isinstance(piece, tuple) or not piece.isalpha() for piece in revealed)
     return is_telling or 2 * len(revealed) > len(quoting.words(tokens.terms(note.text)))
+
+
+def _blank_out(transaction: Transaction, note: Note, revealed: set[quoting.Piece]) -> None:
+    def blanked(chunk: re.Match[str]) -> str:
+        return chunk[0] if revealed.isdisjoint(quoting.words(tokens.terms(chunk[0]))) else _BLANK
+
+    label, text = (part and _CHUNK.sub(blanked, part) for part in (note.label, note.text))
+    sql = "UPDATE working SET label = ?, text = ? WHERE tenant = ? AND id = ?"
+    transaction.rows(sql, (label, text, transaction.tenant, note.id))
 
 
 def _fit(transaction: Transaction, max_tokens: int) -> None:

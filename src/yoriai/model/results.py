@@ -73,6 +73,8 @@ class Found(Sequence[Hit]):
     is_miss: bool = True
     has_spike: bool = False
     facts: list[Fact] = field(default_factory=list)
+    facts_answer: bool = False
+    """The facts are of the kind asked for. Otherwise they are only about the entities that the question names."""
     period: Period | None = None
     unmatched: list[str] = field(default_factory=list)
     """The question's words that no searched memory contains."""

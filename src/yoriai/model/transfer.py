@@ -25,6 +25,8 @@ class ImportReport:
     added: int = 0
     unchanged: int = 0
     revised: int = 0
+    superseded: int = 0
+    """Parts of a document's earlier import that were edited since, and are now marked as past."""
     unembedded: int = 0
     """How many of those added still wait for a vector."""
     others: dict[str, int] = field(default_factory=dict)

@@ -40,7 +40,9 @@ def build(
     zone: tzinfo,
 ) -> Context:
     """Every item gets its short form before any gets a longer one. `found` keeps only the hits used."""
-    opening = [_OPENING, _WEAK] if found.is_miss and found.hits and not found.facts and not expand else [_OPENING]
+    opening = (
+        [_OPENING, _WEAK] if found.is_miss and found.hits and not found.facts_answer and not expand else [_OPENING]
+    )
     spent = count("\n".join((*opening, _CLOSING)))
     if spent > max_tokens:
         raise InvalidInput(f"max_tokens must be at least {spent}, which the frame alone takes.")

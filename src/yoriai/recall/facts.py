@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import permutations
 
-from yoriai.graph import names, sampling, standing, timeline
+from yoriai.graph import names, outdated, sampling, standing, timeline
 from yoriai.graph.lens import Lens
 from yoriai.graph.names import Mention
 from yoriai.graph.standing import Standing
@@ -92,7 +92,7 @@ def _add_facts(lens: Lens, request: Request, found: Found, mentions: Sequence[Me
         # Asked of one time, "nothing" is the answer. Otherwise, what was last true is.
         answers = [] if request.as_of or found.period else ever
     if answers:
-        found.facts = answers
+        found.facts, found.facts_answer = answers, True
         wording = _FRAMING.sub(" ", request.text.replace(found.period.phrase, " ") if found.period else request.text)
         unexplained = topic(wording, mentions) - _content_terms(_WORD_BREAK.sub(" ", answers[0].predicate))
         sureness = 0.9 * answers[0].confidence * 0.2 ** len(unexplained)
@@ -124,11 +124,12 @@ class _FactSearch:
                 for id in self._ids:
                     for name in self._matching(side, id):
                         facts += reversed(self._sampler(span, side, id, [name])(_ANSWERS).facts)
-        return _allowed(self._lens, self._request, facts)[:_ANSWERS]
+        return outdated.as_if_closed(self._lens, _allowed(self._lens, self._request, facts), span)[:_ANSWERS]
 
     def background(self, span: Span) -> list[Fact]:
         samplers = [self._sampler(span, side, id, []) for (side, id), some in self._predicates.items() if some]
-        return _allowed(self._lens, self._request, sampling.share_out(samplers, _BACKGROUND).facts)
+        facts = _allowed(self._lens, self._request, sampling.share_out(samplers, _BACKGROUND).facts)
+        return outdated.as_if_closed(self._lens, facts, span)
 
     def _sampler(self, span: Span, side: str, id: str, among: Sequence[str]) -> sampling.Sampler:
         return sampling.Sampler(self._lens, span, side, id, among, discreet=not self._request.sensitive)

@@ -8,6 +8,7 @@ import click
 import orjson
 
 from yoriai.api.operations import Operation, Parameter
+from yoriai.interfaces.cli import glossary
 from yoriai.interfaces.cli.context import Target, json_option
 from yoriai.interfaces.cli.terminal import progress_bar, show
 
@@ -19,11 +20,22 @@ class Json(click.ParamType[Any]):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         try:
-            return orjson.loads(value)
+            parsed = orjson.loads(value)
         except orjson.JSONDecodeError as error:
             if self._or_text:
                 return value
             self.fail(f"""it is not JSON ({error}). Write it like '{{"key": "value"}}'.""", param, ctx)
+        # A version such as 1.10, or a long id, would not survive as a number.
+        is_altered = isinstance(parsed, int | float) and orjson.dumps(parsed).decode() != value
+        return value if self._or_text and is_altered else parsed
+
+
+class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.allow_extra_args = True
+        if (extra := super().parse_args(ctx, args)) and not ctx.resilient_parsing:
+            ctx.fail(f"There are words left over: {' '.join(extra)}. Put text that has spaces in quotes.")
+        return extra
 
 
 def command(name: str, operation: Operation) -> click.Command:
@@ -44,11 +56,14 @@ def command(name: str, operation: Operation) -> click.Command:
                 result = operation.on(memory)(**given)
             show(result, as_json)
 
-    parameters = [_parameter(parameter) for parameter in operation.parameters.values()]
-    return json_option(click.Command(name, callback=run, params=parameters, help=operation.description))
+    parameters = [
+        _parameter(parameter, glossary.meaning(operation.name, parameter.name))
+        for parameter in operation.parameters.values()
+    ]
+    return json_option(Command(name, callback=run, params=parameters, help=operation.description))
 
 
-def _parameter(parameter: Parameter) -> click.Parameter:
+def _parameter(parameter: Parameter, meaning: str | None) -> click.Parameter:
     kind, repeats = _click_type(parameter.type)
     is_text = kind is click.STRING and not repeats
     if parameter.positional and (parameter.required or is_text):
@@ -57,10 +72,11 @@ def _parameter(parameter: Parameter) -> click.Parameter:
     flag = f"--{parameter.name.rstrip('_').replace('_', '-')}"
     if kind is click.BOOL:
         flags = flag if parameter.default is False else f"{flag}/--no-{flag[2:]}"
-        return click.Option([parameter.name, flags], is_flag=True, default=None)
+        return click.Option([parameter.name, flags], is_flag=True, default=None, help=meaning)
     has_default = not parameter.required and parameter.default not in (None, ())
     note = f"[default: {parameter.default}]" if has_default else "May be repeated." if repeats else None
-    return click.Option([parameter.name, flag], type=kind, multiple=repeats, required=parameter.required, help=note)
+    help = " ".join(filter(None, (meaning, note)))
+    return click.Option([parameter.name, flag], type=kind, multiple=repeats, required=parameter.required, help=help)
 
 
 def _click_type(annotation: Any) -> tuple[click.ParamType[Any], bool]:

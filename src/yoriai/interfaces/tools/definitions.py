@@ -7,6 +7,7 @@ from yoriai.interfaces.tools import replies
 from yoriai.interfaces.tools.replies import DEFAULT_TOKENS
 from yoriai.interfaces.tools.tool import tool
 from yoriai.model import checks
+from yoriai.model.entry import MemoryEntry
 from yoriai.model.errors import InvalidInput
 
 Metadata = dict[str, Any]
@@ -25,7 +26,7 @@ def remember(
 ) -> str:
     """Store one thing worth knowing later. Make it stand alone, with names and dates."""
     entry = memory.add(checks.text(content, "content"), metadata, time=time, private=private, ttl=ttl)
-    return f"{entry.outcome} [{entry.id}]"
+    return f"{entry.outcome} [{entry.id}]{_status(entry)}"
 
 
 @tool(read_only=True)
@@ -39,7 +40,7 @@ def recall(
 ) -> str:
     """Search the team's memories and facts. Use it before work that may depend on the past."""
     found = memory.context(query, replies.budget(max_tokens), limit=limit, filters=filters, as_of=as_of)
-    notes = [f"confidence {found.confidence:.2f}"]
+    notes = [f"confidence {found.confidence:.2f}" + (", probably not in memory" if found.is_miss else "")]
     if found.query_id:
         notes.append(f"query_id {found.query_id}")
     if found.shortened:
@@ -65,7 +66,7 @@ def revise(
 ) -> str:
     """Replace a memory's content or metadata. The old version is kept."""
     entry = memory.revise(id, content, metadata=metadata, expected_version=expected_version)
-    return f"{entry.outcome}, at version {entry.version}"
+    return f"{entry.outcome}, at version {entry.version}{_status(entry)}"
 
 
 @tool(destructive=True)
@@ -127,8 +128,11 @@ def feedback(
     success: Annotated[bool | None, "Whether the task went well"] = None,
 ) -> str:
     """Say which memory ids from a recall helped. Later searches learn from it."""
-    memory.feedback(query_id, useful=useful or (), not_useful=not_useful or (), success=success)
-    return "recorded"
+    return memory.feedback(query_id, useful=useful or (), not_useful=not_useful or (), success=success).outcome
+
+
+def _status(entry: MemoryEntry) -> str:
+    return "; others find it once another agent verifies it" if entry.status == "pending" else ""
 
 
 TOOLS = {tool.name: tool for tool in (remember, recall, read, revise, forget, set_fact, get_facts, feedback)}

@@ -72,9 +72,12 @@ def remove(
     names = entity.names if entity else []
     _withhold_quotes(transaction, removal, cipher, doomed, texts, names)
     if recorded:
-        quoting_notes = working.forget(transaction, texts, [])
-        naming_notes = working.forget(transaction, [], names, all_agents=all_agents) if names else 0
-        removal.count({"working_notes": quoting_notes + naming_notes})
+        owners = {record.owner for record in versions}
+        # Nobody else can have copied from a private memory, so a word in common with their notes is chance.
+        notes = working.forget(transaction, texts, [], None if entity or None in owners else owners)
+        if names:
+            notes += working.forget(transaction, [], names, None if all_agents else [transaction.agent])
+        removal.count({"working_notes": notes})
     _release_sources(transaction, removal, named)
     return removal
 

@@ -1,6 +1,6 @@
 """Erasing an entity, and on request the memories that name it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from yoriai.graph import forgetting, identity, names
 from yoriai.graph.lens import Lens
@@ -16,8 +16,8 @@ from yoriai.model.errors import InvalidInput
 from yoriai.model.wording import listed
 from yoriai.providers.cipher import Cipher
 
-# Kinds in the record of erasures. The second is followed by the agent's name.
-PURGED, ERASED_BY = "entity", "entity by "
+# Kinds in the record of erasures. The last is followed by the agent's name.
+FACT, PURGED, ERASED_BY = "fact", "entity", "entity by "
 
 
 def remove(
@@ -25,25 +25,30 @@ def remove(
 ) -> Removal:
     if all_agents:
         reveal(transaction, reference)
-    lens = Lens(transaction)
+    lens = Lens(transaction, cipher)
     family = identity.family(lens, identity.require(lens, reference).id)
-    mentioning, doubtful = _mentioning(lens, family)
+    is_certain = _mentioning(lens, family, _memory_texts(lens))
+    mentioning = memories.current(transaction, "id", list(is_certain))
     reached, unreached = targets.within_reach(transaction, mentioning, all_agents)
+    facts = _mentioning(lens, family, forgetting.values_besides(lens, family[0], all_agents=all_agents))
     derived = [record.id for record in reached if record.kind != "memory"]
     written = [record for record in reached if record.kind == "memory"]
-    if written and mentions is None:
+    if (written or facts) and mentions is None:
+        counts = (f"{len(some):,} {what}" for some, what in ((written, "memories"), (facts, "other facts")) if some)
         raise InvalidInput(
-            f"{len(written):,} memories mention {reference!r}. Say whether they go too, with mentions=True or False "
+            f"{' and '.join(counts)} mention {reference!r}. Say whether they go too, with mentions=True or False "
             "(--mentions or --no-mentions). Nothing was erased."
         )
-    if mentions:
-        kept = [record.id for record in written if record.id in doubtful]
-        why = "bear a name that another entity has too"
-    else:
-        kept, why = [record.id for record in written], "mention it"
-    erased = sorted({record.id for record in written}.difference(kept))
+    erased = sorted(record.id for record in written if mentions and is_certain[record.id])
+    erased_facts = [id for id, certain in facts.items() if mentions and certain]
+    kept = {
+        "memories": sorted({record.id for record in written}.difference(erased)),
+        "facts": sorted(facts.keys() - erased_facts),
+    }
 
     forgotten = forgetting.forget_entity(transaction, reference, cipher, all_agents=all_agents)
+    naming = forgetting.forget_facts(transaction, erased_facts, cipher)
+    erasures.record(transaction, FACT, map(erasures.fingerprint, erased_facts))
     kind = PURGED if all_agents else f"{ERASED_BY}{transaction.agent or ''}"
     erasures.record(transaction, kind, map(erasures.fingerprint, family))
     # What lives on for other agents is newer than the erasure, so that a restore does not erase it again.
@@ -54,8 +59,9 @@ def remove(
         unreached.append("Agents have private facts about it. Use purge to reach them.")
     removal = cascade.remove(transaction, erased, cipher, tainted=derived, entity=forgotten, all_agents=all_agents)
     removal.unreached += unreached
-    if kept:
-        removal.unreached.append(f"These memories {why}, and were kept: {listed(kept)}.")
+    removal.count(naming.counts)
+    why = "bear a name that another entity has too" if mentions else "mention it"
+    removal.unreached += [f"These {what} {why}, and were kept: {listed(ids)}." for what, ids in kept.items() if ids]
     return removal
 
 
@@ -66,19 +72,21 @@ def reveal(transaction: Transaction, reference: str) -> None:
         transaction.rows("UPDATE entities SET declared = 1 WHERE tenant = ? AND id = ?", (transaction.tenant, found.id))
 
 
-def _mentioning(lens: Lens, family: Sequence[str]) -> tuple[list[Record], set[str]]:
-    """The memories that name the entity, and the ids of those that may mean a namesake.
+def _memory_texts(lens: Lens) -> Iterator[list[tuple[str, str]]]:
+    """The index is not enough here: it lacks earlier versions, expired memories and metadata."""
+    for page in copying.pages(lens.view, MEMORIES):
+        yield [(record.id, cascade.all_words(record)) for record in map(Record._make, page)]
 
-    The index is not enough here: it lacks earlier versions, expired memories and metadata.
-    """
+
+def _mentioning(lens: Lens, family: Sequence[str], pages: Iterable[list[tuple[str, str]]]) -> dict[str, bool]:
+    """The id of each text that names the entity, and whether it cannot mean a namesake instead."""
     keys = map(names.key, identity.names_of(lens, family))
     longest_words = {max(key.split(" "), key=len) for key in keys}
     certain: dict[str, bool] = {}
-    for page in copying.pages(lens.view, MEMORIES):
-        worded = [(record.id, cascade.all_words(record)) for record in map(Record._make, page)]
-        likely = [(id, text) for id, text in worded if any(map(tokens.normalise(text).__contains__, longest_words))]
+    for page in pages:
+        likely = [(id, text) for id, text in page if any(map(tokens.normalise(text).__contains__, longest_words))]
         for (id, _), found in zip(likely, names.mentioned(lens, [text for _, text in likely]), strict=True):
             if own := {names.key(mention.name) for mention in found if mention.entity == family[0]}:
                 shared = {names.key(mention.name) for mention in found if mention.entity != family[0]}
                 certain[id] = certain.get(id, False) or bool(own - shared)
-    return memories.current(lens.view, "id", list(certain)), {id for id, sure in certain.items() if not sure}
+    return certain

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from yoriai.graph import forgetting
 from yoriai.ledger import copying, erasures
 from yoriai.ledger.database import rows_in
 from yoriai.ledger.records import Record
 from yoriai.ledger.table import Table
 from yoriai.ledger.tables.core import MEMORIES
-from yoriai.ledger.tables.graph import ENTITIES
+from yoriai.ledger.tables.graph import ENTITIES, FACTS
 from yoriai.ledger.tables.queries import ARCHIVED_QUERIES, QUERIES, RATINGS
 from yoriai.ledger.tenant import Transaction, View
 from yoriai.lifecycle.erasure import cascade, entities
@@ -24,6 +25,8 @@ def tenant_erased_since(recorded: Recorded, moment: int) -> bool:
 def replay(copy: Transaction, recorded: Recorded, cipher: Cipher | None) -> Counter[str]:
     """Erase from the copy whatever the record names, and count it."""
     counts = cascade.remove(copy, list(_erased_memories(copy, recorded.get("memory", {}))), cipher).counts
+    facts = list(set(_erased(copy, FACTS, "recorded_at", recorded.get(entities.FACT, {}))))
+    counts += Counter(forgetting.forget_facts(copy, facts, cipher).counts)
     for kind, erased_at in recorded.items():
         if kind.startswith(entities.PURGED):
             counts += _replay_entities(copy, kind, erased_at, cipher)

@@ -23,4 +23,4 @@ def show(result: object) -> None:
         while page := list(islice(result, _ROWS_A_TABLE)):
             console.print(view(page))
     else:
-        console.print(view(result))
+        console.print(view(result), crop=False)

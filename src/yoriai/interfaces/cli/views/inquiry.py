@@ -33,14 +33,12 @@ def _answer(answer: Answer) -> RenderableType:
 
 @view_list.register
 def _queries(first: QueryRecord, records: Sequence[QueryRecord]) -> RenderableType:
-    rows = ((own.id, own.timestamp, own.kind, _outcome(own), _short(own.text)) for own in records)
-    return table(("id", "when", "kind", "outcome", "question"), rows)
+    return Text("\n").join(_logged(own, cell(own.timestamp).plain) for own in records)
 
 
 @view_list.register
 def _matches(first: QueryMatch, matches: Sequence[QueryMatch]) -> RenderableType:
-    rows = ((own.query.id, f"{own.score:.2f}", _outcome(own.query), _short(own.query.text)) for own in matches)
-    return table(("id", "score", "outcome", "question"), rows)
+    return Text("\n").join(_logged(own.query, f"{own.score:.2f}") for own in matches)
 
 
 @view_list.register
@@ -88,6 +86,12 @@ def _arm(arm: Arm) -> tuple[object, ...]:
 
 def _rates(step: Activity) -> tuple[object, ...]:
     return f"{step.hit_rate:.0%}", f"{step.spike_rate:.0%}", step.p50_ms, step.p95_ms
+
+
+def _logged(record: QueryRecord, lead: str) -> Text:
+    """On two lines, because beside so long an id a terminal has no room for the question."""
+    question = cell(f"{lead}  {_outcome(record):<6}  {' '.join(_short(record.text).split())}")
+    return Text.assemble(question, "\n", cell(f"  {record.id} {record.kind} {record.agent or ''}".rstrip(), "dim"))
 
 
 def _outcome(record: QueryRecord) -> str:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
+from rich.segment import Segment, Segments
 from rich.text import Text
 
+from yoriai.interfaces.cli.terminal import printable, warn
 from yoriai.interfaces.cli.views.base import cell, table, view, view_list
 from yoriai.model.entry import MemoryEntry
-from yoriai.model.results import Found, Hit
+from yoriai.model.results import Context, Found, Hit
 
 _PREVIEW = 300
 
@@ -48,6 +50,14 @@ def _found(found: Found) -> RenderableType:
     parts = [view(found.facts)] if found.facts else []
     parts.append(table(("id", "score", "memory"), rows) if found else view([]))
     return Group(*parts, cell(" · ".join(notes), "dim"), *(cell(notice, "yellow") for notice in found.notices))
+
+
+@view.register
+def _context(context: Context) -> RenderableType:
+    """The block alone and unwrapped, so that it can be piped into a prompt."""
+    for notice in context.notices:
+        warn(notice)
+    return Segments([Segment(printable(context.text)), Segment.line()])
 
 
 def _said(entry: MemoryEntry, text: str) -> Text:

@@ -27,6 +27,7 @@ def _imported(report: ImportReport) -> RenderableType:
     counts = (
         f"{report.added:,} added, {report.unchanged:,} unchanged"
         + bool(report.revised) * f", {report.revised:,} revised"
+        + bool(report.superseded) * f", {report.superseded:,} superseded by their edited text"
     )
     lines = [cell(f"Memories: {counts}.", "bold")]
     if report.others:
