@@ -2,7 +2,7 @@ import threading
 
 import pytest
 from support.embedders import hashing
-from support.programs import cli, cli_json
+from support.programs import cli, cli_json, run_python
 from support.traces import bytes_in, furnish, furnish_with_upkeep, traces
 
 import yoriai
@@ -190,3 +190,18 @@ def test_backup_and_restore_from_the_command_line(open_at, tmp_path, path):
     assert cli("--db", tmp_path / "absent.db", "backup", path).returncode == 3
     cli_json("--db", tmp_path / "team.db", "backup", path, "--all-tenants")
     assert cli_json("--db", tmp_path / "new.db", "restore", path)["rows"]["memories"] == 1
+
+
+def test_scrubbing_removes_the_draft_of_a_killed_backup(open_at, tmp_path):
+    mem = open_at(tmp_path / "store" / "team.db")
+    note = mem.add("The vault code is zanzibar.")
+    code = """
+        import os, sys, yoriai, yoriai.lifecycle.transfer.files as files
+        files.seal = lambda path: os._exit(0)
+        yoriai.open(sys.argv[1], embedder=None).backup(sys.argv[2])
+    """
+    run_python(code, tmp_path / "store" / "team.db", tmp_path / "copies" / "copy.db")
+    assert b"zanzibar" in b"".join(bytes_in(tmp_path / "copies").values())
+    mem.erase(note.id)
+    mem.scrub(backups=True)
+    assert list((tmp_path / "copies").iterdir()) == []

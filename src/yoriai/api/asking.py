@@ -122,5 +122,5 @@ def _bounds(top_k: int | None, radius: float | None) -> Bounds | None:
     if radius is None:
         return start
     if isinstance(radius, bool) or not isinstance(radius, int | float) or not 0 < radius <= loop.WIDEST_RADIUS:
-        raise InvalidInput(f"radius must be a cosine distance above 0 and up to 2, not {radius!r:.80}.")
+        raise InvalidInput(f"radius must be a cosine distance above 0 and up to 2, not {checks.shown(radius)}.")
     return start._replace(radius=float(radius))

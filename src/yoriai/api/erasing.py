@@ -74,7 +74,7 @@ class Erasing(Provided):
         workspace = self._workspace
         if confirm != workspace.tenant:
             raise InvalidInput(
-                f"This handle's tenant is {workspace.tenant!r}, not {confirm!r:.80}. Nothing was erased."
+                f"This handle's tenant is {workspace.tenant!r}, not {checks.shown(confirm)}. Nothing was erased."
             )
         if not workspace.storage.has_tenant(confirm):
             raise NotFound(f"There is no tenant {confirm!r} in this store. Check its name.")

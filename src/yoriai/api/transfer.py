@@ -147,9 +147,10 @@ class Transfer(Importing):
 
 def _spool(view: View) -> IO[bytes]:
     """A slow reader would otherwise keep the snapshot open, and with it the old pages that an erasure must clear."""
-    spool = tempfile.TemporaryFile()  # noqa: SIM115
-    spool.writelines(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE) for line in lines.write(view))
-    spool.seek(0)
+    with files.scratch_errors():
+        spool = tempfile.TemporaryFile()  # noqa: SIM115
+        spool.writelines(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE) for line in lines.write(view))
+        spool.seek(0)
     return spool
 
 

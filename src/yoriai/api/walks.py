@@ -10,6 +10,7 @@ from yoriai.api.paths import checked_path
 from yoriai.graph import patterns, walks
 from yoriai.graph.export import Export
 from yoriai.inquiry.log.reader import QueryLog
+from yoriai.lifecycle.transfer import files
 from yoriai.model import checks, limits
 from yoriai.model.graph import GraphData, Matches, Neighbourhood, Paths
 from yoriai.model.validity import Moment, Span
@@ -131,7 +132,8 @@ class Walks(GraphPart):
 
         target = checked_path(path)
         data = self.export(memories=memories, queries=queries, sensitive=sensitive, as_of=as_of, known_at=known_at)
-        formats.write_graphml(data, target, checks.flag(overwrite, "overwrite"))
+        with files.replacing(target, checks.flag(overwrite, "overwrite")) as draft:
+            formats.write_graphml(data, draft)
         return {"nodes": len(data.nodes), "edges": len(data.edges)}
 
     def to_networkx(self, **arguments: Any) -> Any:

@@ -1,11 +1,9 @@
 """An exported graph in other tools' forms."""
 
-import os
 import re
 from pathlib import Path
 from typing import Any
 
-from yoriai.model.errors import Conflict, StorageError
 from yoriai.model.extras import needs_extra
 from yoriai.model.graph import GraphData
 
@@ -25,15 +23,10 @@ def to_networkx(data: GraphData) -> "networkx.MultiDiGraph[str]":
     return graph
 
 
-def write_graphml(data: GraphData, path: Path, overwrite: bool) -> None:
+def write_graphml(data: GraphData, path: Path) -> None:
     graph = to_networkx(GraphData(list(map(_writable, data.nodes)), list(map(_writable, data.edges))))
-    try:
-        with open(path, "wb" if overwrite else "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            networkx.write_graphml_xml(graph, file)
-    except FileExistsError:
-        raise Conflict(f"{path} exists. Choose another name, or pass overwrite.") from None
-    except OSError as error:
-        raise StorageError(f"Cannot write {path}: {error.strerror}.") from error
+    with path.open("wb") as file:
+        networkx.write_graphml_xml(graph, file)
 
 
 def _without(attributes: dict[str, Any], *names: str) -> dict[str, Any]:

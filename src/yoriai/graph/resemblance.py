@@ -21,7 +21,7 @@ _HONORIFIC = re.compile(
     re.IGNORECASE,
 )
 # An address, or a long code: a value that two different entities rarely share.
-_IDENTIFYING = re.compile(r"\S+@\S+|https?://\S+|(?=(?:.*\d){4})(?!\d{4}-\d\d)[\w +()-]{7,}")
+_IDENTIFYING = re.compile(r"[^\s@]+@\S+|https?://\S+|(?=(?:.*\d){4})(?!\d{4}-\d\d)[\w +()-]{7,}")
 
 
 @dataclass

@@ -9,6 +9,7 @@ from yoriai.inquiry.log.reader import LogRow, QueryLog
 from yoriai.inquiry.similarity import Question, Questions, questions_of
 from yoriai.ledger import query_use
 from yoriai.ledger.tenant import TenantState
+from yoriai.model.forking import held_off
 from yoriai.recall.request import Request
 
 REMEMBERED = 5_000
@@ -35,14 +36,14 @@ class Lessons:
     def exist(self, state: TenantState) -> bool:
         """Reads the ledger only if the tenant has been written to since the last call."""
         if state.clock != self._state.clock:
-            with self._lock:
+            with held_off(), self._lock:
                 self._catch_up(state)
         return bool(self._verdicts)
 
     def advise(self, request: Request, leaving_out: str | None = None) -> Mapping[str, float]:
         raised: defaultdict[str, float] = defaultdict(float)
         lowered: defaultdict[str, float] = defaultdict(float)
-        with self._lock:
+        with held_off(), self._lock:
             for id, alike in self._questions.nearest(Question(request.text, request.vector), _NEIGHBOURS, _LEAST_ALIKE):
                 alike, verdicts = min(alike, 1), {} if id == leaving_out else self._verdicts[id]
                 together = sum(verdict == 1 for verdict in verdicts.values()) > 1

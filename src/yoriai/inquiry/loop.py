@@ -14,6 +14,7 @@ from yoriai.inquiry.similarity import Question, Questions
 from yoriai.ledger.tenant import TenantState
 from yoriai.model import limits
 from yoriai.model.answers import Attempt, Spike
+from yoriai.model.forking import held_off
 from yoriai.model.results import Found
 from yoriai.recall.request import Request
 
@@ -106,7 +107,7 @@ class Patterns:
         self._questions = Questions[Bounds](None)
 
     def start_for(self, text: str, state: TenantState) -> Bounds | None:
-        with self._lock:
+        with held_off(), self._lock:
             known, ledger = self._state, self._log.workspace.ledger
             if (
                 known is None
@@ -120,7 +121,7 @@ class Patterns:
         return nearest[0][0] if nearest else None
 
     def note(self, text: str, bounds: Bounds) -> None:
-        with self._lock:
+        with held_off(), self._lock:
             self._questions.add(Question(text), bounds)
 
     def _load(self) -> None:

@@ -1,7 +1,6 @@
 """Writes the log in batches, on a thread, and holds records while the store is failing."""
 
 import logging
-import os
 import threading
 import time
 import weakref
@@ -17,6 +16,7 @@ from yoriai.ledger.database import marks
 from yoriai.ledger.tables.queries import LOSSES, QUERIES
 from yoriai.ledger.tenant import Ledger, Transaction
 from yoriai.model.errors import YoriaiError
+from yoriai.model.forking import ForkAware, held_off
 from yoriai.providers.cipher import Cipher
 from yoriai.store.workspace import Workspace
 
@@ -38,7 +38,7 @@ class _TenantErased(Exception):
     """Rolls back a flush that has nothing left to write, so that it does not create the tenant again."""
 
 
-class Writer:
+class Writer(ForkAware):
     def __init__(self, ledger: Ledger, settings: QueryStorage, cipher: Cipher | None) -> None:
         self.ledger = ledger
         self.settings = settings
@@ -46,8 +46,13 @@ class Writer:
         self._prune_at = 0.0
         self._closed = False
         self._reset()
-        with _registry:
+        with held_off(), _registry:
             _writers.add(self)
+        self.watch_forks()
+
+    def after_fork_in_child(self) -> None:
+        """What was queued before a fork is the parent's to write."""
+        self._reset()
 
     def _reset(self) -> None:
         self.queue: list[Pending] = []
@@ -153,34 +158,8 @@ class Writer:
 def flush_tenant(workspace: Workspace) -> None:
     """Write what any handle in this process has queued for the tenant. Never call it inside a transaction."""
     place = (workspace.tenant, workspace.ledger.database.location)
-    with _registry:
+    with held_off(), _registry:
         writers = list(_writers)
     for writer in writers:
         if writer.queue and (writer.ledger.tenant, writer.ledger.database.location) == place:
             writer.flush()
-
-
-def _hold_all() -> None:
-    """A fork must not cut through a flush, whose connection and locks the child would inherit."""
-    _registry.acquire()
-    _held[:] = _writers
-    for writer in _held:
-        writer._flushing.acquire()
-
-
-def _release_all() -> None:
-    while _held:
-        _held.pop()._flushing.release()
-    _registry.release()
-
-
-def _empty_all() -> None:
-    """What was queued before a fork is the parent's to write."""
-    while _held:
-        _held.pop()._reset()
-    _registry.release()
-
-
-_held: list[Writer] = []
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_hold_all, after_in_parent=_release_all, after_in_child=_empty_all)

@@ -11,6 +11,7 @@ from yoriai.ledger.tables.lifecycle import CHORES
 from yoriai.ledger.tenant import TenantState, Transaction, View
 from yoriai.model import clock
 from yoriai.model.errors import StorageError, YoriaiError
+from yoriai.model.forking import ForkAware
 from yoriai.model.policies import Triggers
 from yoriai.store import lifetimes
 from yoriai.store.workspace import Workspace
@@ -37,7 +38,7 @@ def note_start(transaction: Transaction, chore: str) -> None:
     transaction.rows(upsert, (transaction.tenant, chore, at, texts, at, texts))
 
 
-class Chores:
+class Chores(ForkAware):
     """`perform` is given a cause: "expiry", "retention", or one of consolidation's."""
 
     def __init__(self, workspace: Workspace, perform: Callable[[str], object]) -> None:
@@ -54,6 +55,10 @@ class Chores:
         """Why the last chore failed, if it did."""
         workspace.write_watchers.append(self._wrote)
         self.follow(workspace.ledger.state())
+        self.watch_forks()
+
+    def after_fork_in_child(self) -> None:
+        self._lock, self._worker, self._timer, self._next_look = threading.RLock(), None, None, 0.0
 
     def follow(self, state: TenantState) -> None:
         """Take note of the tenant's policies. Only those that depend on time cost a timer."""

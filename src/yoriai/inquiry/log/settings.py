@@ -61,7 +61,7 @@ def _checked(given: object) -> dict[str, Any]:
     if given is None:
         return {}
     if not isinstance(given, Mapping):
-        raise InvalidInput(f'{SECTION} must be a dict, such as {{"retention_days": 30}}, not {given!r:.80}.')
+        raise InvalidInput(f'{SECTION} must be a dict, such as {{"retention_days": 30}}, not {checks.shown(given)}.')
     checks.known_keys(given, [field.name for field in fields(QueryStorage)], f"{SECTION} setting")
     for name, value in given.items():
         what = f"{SECTION}.{name}"

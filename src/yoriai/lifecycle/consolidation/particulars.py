@@ -39,10 +39,10 @@ _REACH = 6
 _CONTRACTED_NOT = re.compile(r"\b(?:can't|cannot|won't|(?:do|does|did|is|are|was|were|has|have|ca|wo)nt)\b|n't\b")
 # A figure keeps its sign, currency and separators: -5, $5, 5%, 1.5, 9:30 and INV-5 all differ from 5.
 _LETTER = rf"[^\W{UNSPACED}]"
-_PIECE = re.compile(rf"[-+<>≤≥~$€£¥]*{_LETTER}+(?:(?:[-./:]|(?<=\d),(?=\d)){_LETTER}+)*%?|[<>≤≥≠]|!=")
+_PIECE = re.compile(rf"[-+<>≤≥~$€£¥]{{0,8}}{_LETTER}+(?:(?:[-./:]|(?<=\d),(?=\d)){_LETTER}+)*%?|[<>≤≥≠]|!=")
 _NUMERALS = "〇零一二三四五六七八九十百千万億亿兆半两兩"
 _UNSPACED_RELATIVE_DATE = re.compile(
-    r"[今昨明先来來去再翌前毎每上下本这這后後一]+[个個]?[日週周月年天夜朝晩晚]|きのう|あした|あす|きょう|おととい|あさって"
+    r"[今昨明先来來去再翌前毎每上下本这這后後一]{1,4}[个個]?[日週周月年天夜朝晩晚]|きのう|あした|あす|きょう|おととい|あさって"
     r"|[月火水木金土日]曜|(?:星期|礼拜|[周週])[一二三四五六日天末]"
 )
 _UNSPACED_PARTICULAR = re.compile(

@@ -23,7 +23,7 @@ _PARTICLES = re.compile(f"[{HIRAGANA}]+")
 _NAME = re.compile(
     r"(?<=[^.!?:\s] )[A-ZÀ-Þ]\w+"  # a capital inside a sentence
     r"|^[A-ZÀ-Þ]\w+(?='s | (?:[A-Z(]|(?:is|was|has|had|will|[a-z]{2,}(?:ed|[^s]s))\b))"  # the subject of the first
-    rf"|[{HAN}{KATAKANA}]+(?=さん|様|氏|先生)"
+    rf"|[{HAN}{KATAKANA}]{{1,16}}(?=さん|様|氏|先生)"
 )
 
 

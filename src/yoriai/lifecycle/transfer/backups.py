@@ -76,7 +76,9 @@ def _copy(source: View, backup: SQLiteDatabase, progress: Progress | None) -> di
 def scrub_all(ledger: Ledger, cipher: Cipher | None, removal: Removal) -> None:
     """Apply the tenant's erasures to every backup of it that the store knows of."""
     recorded = erasures.recorded(ledger)
-    for path in map(Path, erasures.backups(ledger)):
+    paths = list(map(Path, erasures.backups(ledger)))
+    files.remove_abandoned({path.parent for path in paths})
+    for path in paths:
         forget = partial(erasures.forget_backup, tenant=ledger.tenant, path=str(path))
         try:
             if not path.is_file():

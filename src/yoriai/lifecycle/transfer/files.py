@@ -1,9 +1,10 @@
 """Files that appear whole or not at all, and scratch stores. Only their owner can read either."""
 
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import apsw
@@ -11,6 +12,9 @@ import apsw
 from yoriai.ledger.sqlite import SQLiteDatabase
 from yoriai.model.errors import Conflict, FormatError, InvalidInput, NotFound, StorageError
 from yoriai.model.wording import listed
+
+_DRAFT, _SCRATCH = ".yoriai-draft-", "yoriai-scratch-"
+_IN_USE = "in-use.lock"
 
 
 @contextmanager
@@ -27,8 +31,8 @@ def replacing(path: Path, overwrite: bool) -> Iterator[Path]:
         raise InvalidInput(f"{path} is not an ordinary file. Choose another path.")
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".yoriai-", dir=path.parent) as folder:
-            yield (draft := Path(folder, "draft"))
+        with _temporary_folder(path.parent, _DRAFT) as folder:
+            yield (draft := folder / "draft")
             if draft.is_file():
                 with draft.open("rb+") as file:
                     os.fsync(file.fileno())
@@ -39,14 +43,52 @@ def replacing(path: Path, overwrite: bool) -> Iterator[Path]:
 
 
 @contextmanager
+def scratch_errors() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, apsw.FullError, apsw.IOError) as error:
+        raise StorageError(f"Cannot make a temporary copy: {error}. Free some space, or set TMPDIR.") from error
+
+
+@contextmanager
 def scratch_store(copy_of: Path | None = None) -> Iterator[SQLiteDatabase]:
     """An empty store, or a checked copy of one in the current format. The original is only read."""
-    with tempfile.TemporaryDirectory(prefix="yoriai-") as folder:
-        path = Path(folder, "scratch.db")
+    with ExitStack() as cleanup:
+        with scratch_errors():
+            path = cleanup.enter_context(_temporary_folder(Path(tempfile.gettempdir()), _SCRATCH)) / "scratch.db"
         if copy_of:
             _copy_database(copy_of, path)
         with closing(SQLiteDatabase(path)) as database:
             yield database
+
+
+def remove_abandoned(folders: Iterable[Path]) -> None:
+    """Remove the scratch stores, and these folders' drafts, that a killed process left behind with its text."""
+    with suppress(OSError):
+        _sweep(Path(tempfile.gettempdir()), _SCRATCH)
+    for folder in folders:
+        _sweep(folder, _DRAFT)
+
+
+@contextmanager
+def _temporary_folder(parent: Path, prefix: str) -> Iterator[Path]:
+    from filelock import FileLock
+
+    _sweep(parent, prefix)
+    temporary = tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True)
+    with temporary as folder, FileLock(Path(folder, _IN_USE)):
+        yield Path(folder)
+
+
+def _sweep(parent: Path, prefix: str) -> None:
+    """A folder that has no data yet may be about to be locked."""
+    from filelock import FileLock
+
+    for folder in parent.glob(f"{prefix}*"):
+        with suppress(OSError):  # it is in use, or another user's
+            if not folder.is_symlink() and any(file.name != _IN_USE for file in folder.iterdir()):
+                with FileLock(folder / _IN_USE, timeout=0):
+                    shutil.rmtree(folder)
 
 
 def tenants_in(store: SQLiteDatabase) -> list[str]:
@@ -94,7 +136,7 @@ def _copy_database(source: Path, target: Path) -> None:
         ):
             if not original.table_exists("main", "yoriai_format"):
                 raise apsw.NotADBError
-            with copy.backup("main", original, "main") as backup:
+            with scratch_errors(), copy.backup("main", original, "main") as backup:
                 backup.step()
             _check(copy, source)
     except apsw.NotADBError:
