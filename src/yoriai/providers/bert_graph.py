@@ -31,8 +31,15 @@ class _Graph:
         self.nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
         return output
 
-    def linear(self, source: str, layer: str) -> str:
-        weight, bias = self.tensors[f"{layer}.weight"].T, self.constant(self.tensors[f"{layer}.bias"])
+    def split(self, source: str, count: int) -> list[str]:
+        outputs = [f"n{len(self.nodes)}.{part}" for part in range(count)]
+        self.nodes.append(helper.make_node("Split", [source], outputs, axis=-1))
+        return outputs
+
+    def linear(self, source: str, *layers: str) -> str:
+        """Several layers that read the same input run as one, with their outputs side by side."""
+        weight = np.concatenate([self.tensors[f"{layer}.weight"] for layer in layers]).T
+        bias = self.constant(np.concatenate([self.tensors[f"{layer}.bias"] for layer in layers]))
         if self.largest_weight is None:
             return self.node("Add", [self.node("MatMul", [source, self.constant(weight)]), bias])
         scale = np.maximum(np.abs(weight).max(axis=0), 1e-8) / self.largest_weight
@@ -43,8 +50,9 @@ class _Graph:
         return [self.constant(self.tensors[f"{layer}.LayerNorm.{part}"]) for part in ("weight", "bias")]
 
     def add_and_norm(self, source: str, residual: str, layer: str) -> str:
-        inputs = [self.linear(source, f"{layer}.dense"), residual, *self.norm_parameters(layer)]
-        return self.node("SkipLayerNormalization", inputs, _FUSED, epsilon=self.epsilon)
+        # The fused SkipLayerNormalization takes three times as long as these two.
+        added = self.node("Add", [self.linear(source, f"{layer}.dense"), residual])
+        return self.node("LayerNormalization", [added, *self.norm_parameters(layer)], epsilon=self.epsilon)
 
 
 def build(config: Mapping[str, Any], tensors: Mapping[str, NDArray[Any]], largest_weight: int | None) -> bytes:
@@ -53,7 +61,7 @@ def build(config: Mapping[str, Any], tensors: Mapping[str, NDArray[Any]], larges
     hidden = graph.node("LayerNormalization", ["tokens", *graph.norm_parameters("embeddings")], epsilon=graph.epsilon)
     for number in range(config["num_hidden_layers"]):
         layer = f"encoder.layer.{number}"
-        projections = [graph.linear(hidden, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
+        projections = graph.split(graph.linear(hidden, *(f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))), 3)
         attended = graph.node("MultiHeadAttention", projections, _FUSED, num_heads=config["num_attention_heads"])
         hidden = graph.add_and_norm(attended, hidden, f"{layer}.attention.output")
         widened = graph.node("Gelu", [graph.linear(hidden, f"{layer}.intermediate.dense")], _FUSED)

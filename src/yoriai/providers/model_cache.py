@@ -15,7 +15,7 @@ from yoriai.model.errors import ModelError
 
 _REQUIRED = ("config.json", "tokenizer.json", "model.safetensors")
 _OPTIONAL = ("sentence_bert_config.json", "config_sentence_transformers.json", "1_Pooling/config.json", "modules.json")
-_LAYOUT = 1
+_LAYOUT = 2
 
 
 def prepared(model: str, int8: bool = True) -> Path:
