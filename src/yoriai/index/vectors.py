@@ -1,5 +1,7 @@
 """Nearest neighbours by cosine, over int8 vectors. A row has one vector for each of its passages."""
 
+from functools import cached_property
+
 import numpy as np
 import simsimd
 
@@ -8,7 +10,7 @@ from yoriai.index.arrays import Array, Growing, top, unit
 EXACT_UP_TO = 30_000
 """Past this many vectors, one bit a dimension picks a shortlist, and only that is scored."""
 
-_CHUNK = 16_384
+_CHUNK = 8_192
 _SAMPLE = 192
 _SMALL = 4_096
 
@@ -136,7 +138,7 @@ def _cosines(codes: Array, scales: Array, probe: Probe) -> Array:
     if not len(codes):
         return np.empty(0, np.float32)
     products = np.asarray(simsimd.cdist(probe.code, codes, "dot", out_dtype="float32")).reshape(-1)
-    return products * scales * probe.scale  # type: ignore[no-any-return]
+    return products * scales * np.float32(probe.scale)  # type: ignore[no-any-return]
 
 
 class _Signs:
@@ -151,21 +153,26 @@ class _Signs:
         self._size = 0
         self._centre: Array | None = None
 
+    @cached_property
+    def _scratch(self) -> tuple[Array, Array]:
+        return np.empty((self._words, _CHUNK), np.uint64), np.empty((self._words, _CHUNK), np.uint8)
+
     def shortlist(self, codes: Array, scales: Array, probe: Probe, count: int, permitted: Array | None) -> Array:
         self._catch_up(codes, scales)
         words = self._pack(probe.code, np.array([probe.scale], np.float32))
         distances = np.empty(len(self._chunks) * _CHUNK, self._distance_type)
+        differing, counts = self._scratch
         for chunk, out in zip(self._chunks, distances.reshape(-1, _CHUNK), strict=True):
-            np.bitwise_count(chunk ^ words).sum(axis=0, dtype=self._distance_type, out=out)
+            np.bitwise_count(np.bitwise_xor(chunk, words, out=differing), out=counts)
+            np.add.reduce(counts, axis=0, dtype=self._distance_type, out=out)
         distances = distances[: self._size]
         positions = None if permitted is None else permitted.nonzero()[0]
         if positions is not None:
             distances = distances[positions]
         # A sample finds the cut-off far faster than a partition of everything would.
         stride = max(1, count // 64)
-        sample = distances[::stride]
-        rank = min(count // stride, len(sample) - 1)
-        near = (distances <= np.partition(sample, rank)[rank]).nonzero()[0]
+        cut_off = np.bincount(distances[::stride]).cumsum().searchsorted(count // stride)
+        near = (distances <= int(cut_off)).nonzero()[0]
         return near if positions is None else positions[near]  # type: ignore[no-any-return]
 
     def _catch_up(self, codes: Array, scales: Array) -> None:

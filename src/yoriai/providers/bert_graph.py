@@ -61,7 +61,9 @@ def build(config: Mapping[str, Any], tensors: Mapping[str, NDArray[Any]], larges
     hidden = graph.node("LayerNormalization", ["tokens", *graph.norm_parameters("embeddings")], epsilon=graph.epsilon)
     for number in range(config["num_hidden_layers"]):
         layer = f"encoder.layer.{number}"
-        projections = graph.split(graph.linear(hidden, *(f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))), 3)
+        projections = graph.split(
+            graph.linear(hidden, *(f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))), 3
+        )
         attended = graph.node("MultiHeadAttention", projections, _FUSED, num_heads=config["num_attention_heads"])
         hidden = graph.add_and_norm(attended, hidden, f"{layer}.attention.output")
         widened = graph.node("Gelu", [graph.linear(hidden, f"{layer}.intermediate.dense")], _FUSED)

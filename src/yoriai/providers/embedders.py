@@ -65,7 +65,7 @@ class SentenceTransformerEmbedder(Embedder):
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Floats:
         model = encoder.load(self.name, self._int8)
-        prompts = model.settings["prompts"] or (_E5_PROMPTS if "e5-" in Path(self.name).name else {})
+        prompts = model.settings["prompts"] or (_E5_PROMPTS if "e5-" in self.name.rpartition("/")[2] else {})
         prompt = prompts.get("query", "") if query else prompts.get("passage") or prompts.get("document", "")
         first_token = model.settings["pool_first_token"]
 

@@ -22,7 +22,8 @@ def propose(field: Field, count: int, nearest: Nearest = nearest_here) -> Array:
     found = [field.best_by_keywords(count)]
     if field.probe:
         found.append(nearest(field, count, field.allowed))
-    if field.question.date and (then := timing.around_the_date(field)).any():
+    date = field.question.date
+    if date and (then := field.allowed & timing.soon_after_or_in(date, timing.times_for(field, date))).any():
         found.append(field.best_by_keywords(count // 2, then))
         found.append(nearest_here(field, count // 2, then) if field.probe else then.nonzero()[0][:count])
     if field.speakers and not len(found[0]):  # "What did Aiko say?"

@@ -81,7 +81,9 @@ def estimate(field: Field, ranking: Ranking, network: Network) -> float:
     evidence = signals(field, ranking)
     chance = 1 / (1 + math.exp(-float(network.score(evidence).scores[0])))
     # The fit saw only whole questions. A few words that are all there, or a day that has memories, is a hit too.
-    asks_for_a_day = evidence.get("time.inside", 0) > 0.5 and len(field.question.shown(field.question.words.values())) <= 2
+    asks_for_a_day = (
+        evidence.get("time.inside", 0) > 0.5 and len(field.question.shown(field.question.words.values())) <= 2
+    )
     if evidence["coverage"] > 0.99 or (asks_for_a_day and not evidence.get("names_lacking")):
         chance = 0.5 + chance / 2
     if not ids:

@@ -112,6 +112,7 @@ def _shortlist(workspace: Workspace, request: Request, field: Field, found: Foun
 
     fitted, mode = networks(), "hybrid" if field.probe else "keywords"
     ranked = ranking.rank_directly(field, seeds, fitted[mode], nudges)
+    field.records(ranked.rows[ranked.best(request.limit)].tolist())  # one read serves the bridges and most hits
     bridges = (
         request.bridges and not request.only and (not request.worth_bridging or request.worth_bridging(field, ranked))
     )

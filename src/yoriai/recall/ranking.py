@@ -19,7 +19,7 @@ _IMPORTANCE_BONUS = 1.5
 _FEEDBACK_BONUS = 5.0
 
 SOURCES = 4
-_WEAKEST_SOURCE = -5.0
+_WEAKEST_SOURCE = -3.5
 
 
 class Link(NamedTuple):
@@ -45,10 +45,13 @@ class Ranking:
     scores: Array
     followed: list[int] = field(default_factory=list)
     links: dict[int, Link] = field(default_factory=dict)
+    order: Array | None = None
 
     def best(self, count: int) -> Array:
         """Places in `rows`, best first. The later memory wins a tie."""
-        return np.lexsort((-self.rows, -self.scores))[:count]
+        if self.order is None:
+            self.order = np.lexsort((self.rows, self.scores))[::-1]
+        return self.order[:count]
 
 
 def rank_directly(field: Field, seeds: Array, network: Network, nudges: Mapping[int, float]) -> Ranking:
@@ -100,3 +103,4 @@ def add_links(field: Field, ranking: Ranking, sources: Array, links: Links, netw
             source, links.names[number], rarity, gain, float(scores[number])
         )
     np.logaddexp.at(ranking.scores, places, scores)
+    ranking.order = None

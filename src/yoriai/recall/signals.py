@@ -14,7 +14,6 @@ Signals = dict[str, Array]
 
 _LONG = 60  # terms; past this, length says no more
 _FEEDBACK_ROWS = 4
-_DATED_ROWS = 24
 _BITS = np.array(
     [traits.ASKS, traits.ENDS_ASKING, traits.FIRST_PERSON, traits.SECOND_PERSON, traits.TELLS_TIME, traits.SPOKEN],
     np.uint8,
@@ -53,7 +52,7 @@ def gather(field: Field, seeds: Array) -> Evidence:
         signals |= _thread_signals(field, rows, signals)
     if field.question.date:
         promise = signals["keywords.score"] + (0 if meaning is None else meaning[own] / 4)
-        signals |= timing.signals(field, rows, top(promise + timing.around_the_date(field)[rows], _DATED_ROWS))
+        signals |= timing.signals(field, rows, promise)
     return Evidence(rows, signals, presence[own])
 
 

@@ -3,14 +3,16 @@
 import numpy as np
 
 from yoriai.index import traits
-from yoriai.index.arrays import Array
+from yoriai.index.arrays import Array, top
 from yoriai.model.clock import DAY, to_datetime, to_micros
 from yoriai.model.results import Period
 from yoriai.recall import dates
+from yoriai.recall.dates import Mention
 from yoriai.recall.field import Field
 from yoriai.recall.question import Question
 
 _RETOLD_WITHIN = 10 * DAY
+_READ_ROWS = 24
 _READ_CHARS = 2_000
 _REMEMBERED = 50_000
 _MOST_YEARS = 150
@@ -25,23 +27,24 @@ def period(question: Question) -> Period | None:
     return Period(f"until {phrase}", start.replace(year=2, month=1, day=1), end) if side else Period(phrase, start, end)
 
 
-def around_the_date(field: Field) -> Array:
-    """A mask of the rows from then, or from soon after, when it may have been retold."""
-    assert field.question.date is not None
-    start, end = to_micros(field.question.date.start), to_micros(field.question.date.end)
-    times = field.catalog.times_in(field.view, start, end)
-    return field.allowed & (times >= start) & (times < end + _RETOLD_WITHIN)
+def soon_after_or_in(date: Mention, times: Array) -> Array:
+    """Which times are from then, or from soon after, when it may have been retold."""
+    return (times >= to_micros(date.start)) & (times < to_micros(date.end) + _RETOLD_WITHIN)
 
 
-def signals(field: Field, rows: Array, promising: Array) -> dict[str, Array]:
-    """Only the `promising` rows have their text read for dates."""
+def times_for(field: Field, date: Mention) -> Array:
+    return field.catalog.times_in(field.view, to_micros(date.start), to_micros(date.end))
+
+
+def signals(field: Field, rows: Array, promise: Array) -> dict[str, Array]:
+    """Only the rows of most `promise` have their text read for dates."""
     date = field.question.date
     assert date is not None
     start, end = to_micros(date.start), to_micros(date.end)
-    times = field.catalog.times_in(field.view, start, end)[rows]
+    times = times_for(field, date)[rows]
     inside = (times >= start) & (times < end)
     # The fewer memories a period holds, the more it says.
-    sample = field.catalog.times.values[:: max(1, len(field.catalog) // 4_096)]
+    sample = field.catalog.times.values[:: max(1, len(field.catalog) // 1_024)]
     narrowness = 1 - np.count_nonzero((sample >= start) & (sample < end)) / (len(sample) + 1)
     days_after, days_before = np.maximum(times - end, 0) / DAY, np.maximum(start - times, 0) / DAY
     found = {
@@ -52,7 +55,9 @@ def signals(field: Field, rows: Array, promising: Array) -> dict[str, Array]:
     }
     if date.side:
         found["time.side"] = (times >= start if date.side > 0 else times < end) * 1.0
-    found["time.mentioned"] = _mentioned(field, rows, promising, start, end)
+    found["time.mentioned"] = _mentioned(
+        field, rows, top(promise + soon_after_or_in(date, times), _READ_ROWS), start, end
+    )
     if not date.is_relative and end - start >= 27 * DAY:
         found |= _years(field, rows, date.start.year, to_datetime(end - DAY).year)
     return found

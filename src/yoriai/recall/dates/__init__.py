@@ -36,7 +36,8 @@ def read(text: str, now: datetime, *, lean: int = 0) -> list[Mention]:
     """
     text, anchor = tokens.normalise(text), Anchor(now.replace(tzinfo=None), lean)
     found: list[tuple[int, int, Span, bool]] = []
-    for pattern, rule in _rules(english.RULES if text.isascii() else japanese.RULES + english.RULES):
+    rules = english.rules_for(text) if text.isascii() else japanese.RULES + english.rules_for(text)
+    for pattern, rule in _rules(rules):
         for match in pattern.finditer(text):
             # Rules are listed with the most specific first, and the first to claim some text keeps it.
             if not any(match.start() < end and start < match.end() for start, end, _, _ in found):

@@ -86,11 +86,13 @@ def _weekday(match: Match, anchor: Anchor) -> Span:
     return anchor.nearest_weekday(number, step) if step else anchor.weekday(number, 0)
 
 
-RULES = (
+_NUMERIC = (
     Rule(
         r"(?<![\w-])(\d{4})([-/.])(\d\d?)\2(\d\d?)(?![\d-])",
         lambda match, _: day(datetime(int(match[1]), int(match[3]), int(match[4]))),
     ),
+)
+_WITH_A_MONTH = (
     Rule(rf"\b{_MONTH} (?:the )?{_DAY}{_YEAR}", _date),
     Rule(rf"\b{_DAY} (?:of )?{_MONTH}{_YEAR}", _date),
     Rule(rf"\b{_PART}{_MONTH}{_YEAR}", _whole_month),
@@ -101,6 +103,8 @@ RULES = (
         rf"(?:(?<=\bin )|(?<=during )|(?<=since )|(?<=until )|(?<=before )|(?<=between )|(?<=from )){_MONTH}{_YEAR}",
         _whole_month,
     ),
+)
+_WITH_A_TIME_WORD = (
     Rule(rf"\b(?:{_STEP} )?{_any('season', _SEASONS)}\b{_YEAR}", _season),
     Rule(rf"\b{_any('word', _DAYS)}\b", lambda match, anchor: anchor.shifted("day", _DAYS[match["word"]]), True),
     Rule(rf"\b{_COUNT} {_UNIT} (?:ago|back)\b", _ago, True),
@@ -123,9 +127,21 @@ RULES = (
         lambda match, anchor: anchor.nearest_weekday(WEEKDAYS.index(match["weekday"])),
         True,
     ),
+)
+_YEAR_ALONE = (
     # Not the digits of an id, a price or a decimal.
     Rule(
         r"(?<![\w#$/.])(?<![a-z]-)(1\d{3}|20\d\d)(?![\w/]|[-.](?![12]\d{3}\b)\w)",
         lambda match, _: months(int(match[1]), 1, 12),
     ),
 )
+
+_MONTH_STARTS = [month[:3] for month in MONTHS]
+_TIME_WORDS = [*_SEASONS, "day", "week", "month", "year", "night", "tomorrow", "morning", "afternoon", "evening"]
+
+
+def rules_for(text: str) -> tuple[Rule, ...]:
+    """The rules that could match, most specific first. Finding out is far quicker than running them all."""
+    has = text.__contains__
+    by_month = _WITH_A_MONTH if any(map(has, _MONTH_STARTS)) else ()
+    return _NUMERIC + by_month + (_WITH_A_TIME_WORD if any(map(has, _TIME_WORDS)) else ()) + _YEAR_ALONE
