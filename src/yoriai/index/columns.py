@@ -47,7 +47,7 @@ class Column:
                 return self.codes.values == wanted[0]  # type: ignore[no-any-return]
             passes = np.zeros(len(self._values), bool)
             passes[wanted] = True
-        elif condition.operator in ORDERINGS and condition.bound[0] != "text":
+        elif condition.operator in ORDERINGS and condition.fits_a_float:
             passes = ORDERINGS[condition.operator](self._places(condition), condition.bound[1])
         else:
             key = (condition.operator, identity(condition.operand))

@@ -10,6 +10,7 @@ from typing import TypeVar
 import Stemmer
 
 from yoriai.index.english import BASE_FORMS, STOP_WORDS
+from yoriai.model.forking import held_off
 
 T = TypeVar("T")
 
@@ -109,7 +110,7 @@ def _stem(word: str) -> str:
     if not word.replace("'", "").isalpha() and word.isascii():
         return word.removesuffix("'s")
     stemmer = next(stemmer for first, last, stemmer in _STEMMERS if first <= word[0] <= last)
-    with _stemming:
+    with held_off(), _stemming:
         return str(stemmer.stemWord(BASE_FORMS.get(word, word))) or word
 
 

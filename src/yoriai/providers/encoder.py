@@ -14,6 +14,7 @@ import orjson
 from numpy.typing import NDArray
 
 from yoriai.model.errors import ModelError
+from yoriai.model.forking import held_off
 from yoriai.providers import model_cache
 
 Floats = NDArray[np.float32]
@@ -57,6 +58,10 @@ class Encoder:
         self._process = os.getpid()
 
     def pooled(self, texts: Sequence[Text], pool: Callable[[Floats], Floats]) -> Floats:
+        with held_off():  # a fork must not cut through the runtime
+            return self._pooled(texts, pool)
+
+    def _pooled(self, texts: Sequence[Text], pool: Callable[[Floats], Floats]) -> Floats:
         def run(some: Sequence[Text], session: Any = self._session) -> list[Floats]:
             return [pool(self._token_states(text, session)) for text in some]
 
@@ -112,7 +117,7 @@ def load(model: str, int8: bool = True) -> Encoder:
     """The process's one copy of a model."""
     if encoder := _loaded.get((model, int8)):
         return encoder
-    with _loading:
+    with held_off(), _loading:
         if (model, int8) not in _loaded:
             # A machine that is offline should not wait for the network on every call.
             retry_at, message = _failed.get(model, (0.0, ""))
@@ -122,8 +127,9 @@ def load(model: str, int8: bool = True) -> Encoder:
             try:
                 _loaded[model, int8] = Encoder(model, int8)
             except Exception as error:  # the hub client, the tokenizer and the runtime share no base class
+                cause = (str(error).strip() or repr(error)).splitlines()[0].rstrip(".")
                 message = (
-                    f"Cannot load the model {model!r}: {str(error).strip().splitlines()[0].rstrip('.')}. "
+                    f"Cannot load the model {model!r}: {cause}. "
                     "Check the name and the network, or put the model's folder under $YORIAI_MODELS."
                 )
                 failed_at = time.monotonic()

@@ -15,7 +15,7 @@ _WEAK = "Nothing stored clearly answers this. The nearest:"
 _SHORT_BYTES = 240
 # Angle brackets, and the look-alikes that NFKC or a model would read as them.
 _ESCAPES = str.maketrans(dict.fromkeys("<＜﹤", "&lt;"))
-_BREAKS = re.compile(r"\s*[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]\s*")
+_BREAKS = re.compile(r"(?:(?<!\s)\s*)?[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]\s*")
 
 
 def inert(text: str) -> str:
