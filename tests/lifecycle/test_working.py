@@ -54,7 +54,10 @@ def test_an_erasure_reaches_every_agents_scratchpad(open_store):
     other.working.add("Lunch is at noon.")
     mem.erase(secret.id)
     pad = other.working.get()
-    assert (list(pad.pins.values()), pad.turns) == (["Always answer in French."], ["She told me: [erased]", "Lunch is at noon."])
+    assert (list(pad.pins.values()), pad.turns) == (
+        ["Always answer in French."],
+        ["She told me: [erased]", "Lunch is at noon."],
+    )
 
 
 def test_unpinning_and_clearing(local):

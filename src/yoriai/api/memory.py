@@ -4,14 +4,14 @@ from types import TracebackType
 from typing import Self
 
 from yoriai.api.access import Access
-from yoriai.api.asking import Asking
-from yoriai.api.configuring import Configuring
-from yoriai.api.erasing import Erasing
-from yoriai.api.graph import Graph
-from yoriai.api.lifecycle import Lifecycle
+from yoriai.api.graph.group import Graph
+from yoriai.api.inquiry.asking import Asking
+from yoriai.api.lifecycle.erasing import Erasing
+from yoriai.api.lifecycle.group import Lifecycle
+from yoriai.api.lifecycle.transfer import Transfer
+from yoriai.api.memories.configuring import Configuring
+from yoriai.api.memories.records import Records
 from yoriai.api.operations import Operation, operations_of
-from yoriai.api.records import Records
-from yoriai.api.transfer import Transfer
 from yoriai.store.storage import Storage
 
 

@@ -45,7 +45,7 @@ def is_server(where: str) -> bool:
 
 
 def _open_remote(url: str, tenant: str, agent: str | None, embedder: EmbedderLike, options: dict[str, Any]) -> Memory:
-    from yoriai.api.remote import RemoteMemory
+    from yoriai.api.remote.memory import RemoteMemory
 
     checks.known_keys(options, ["tenant", "agent", "token"], "argument for a server")
     if embedder not in ("auto", None):

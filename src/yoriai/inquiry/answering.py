@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from yoriai.inquiry import insights, loop, wording
+from yoriai.inquiry import insights, loop, responses
 from yoriai.inquiry.loop import Bounds, Outcome, Patterns
 from yoriai.inquiry.tracking import Inquiry, describe
 from yoriai.model import clock
@@ -47,7 +47,7 @@ def answer(
 
     found = outcome.found
     result = Answer(
-        response=wording.UNKNOWN,
+        response=responses.UNKNOWN,
         sources=found.hits,
         confidence=found.confidence,
         is_miss=found.is_miss and not found.facts_answer,
@@ -65,14 +65,14 @@ def answer(
             result.notices.append(f"The insight was not stored. {error}")
     metadata = inquiry.record.metadata
     if not result.is_miss:
-        result.response = wording.from_passages(result, found.facts_answer)
+        result.response = responses.from_passages(result, found.facts_answer)
     # A model can tell whether facts that share no word with the question answer it.
     if plan.llm and (result.facts or not result.is_miss):
         metadata["llm_provider"], report["llm_calls"] = plan.llm.name, 1
         try:
             now = request.now or clock.to_datetime(clock.now())
-            result.response = wording.from_model(plan.llm, request.text, result, now, inquiry.state.zone)
-            result.llm, result.is_miss = plan.llm.name, wording.declines(result.response)
+            result.response = responses.from_model(plan.llm, request.text, result, now, inquiry.state.zone)
+            result.llm, result.is_miss = plan.llm.name, responses.declines(result.response)
         except ModelError as error:
             metadata["error_state"] = describe(error)
             result.notices.append(f"Answered with the passages themselves. {error}")

@@ -34,7 +34,7 @@ class Operations(click.Group):
         from yoriai.interfaces.cli import derived
 
         operation = operations().get(self.prefix + cmd_name.replace("-", "_"))
-        return operation and accept_target_options(derived.command(cmd_name, operation))
+        return accept_target_options(derived.command(cmd_name, operation)) if operation else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -17,7 +17,7 @@ with needs_extra("server"):
     from starlette.exceptions import HTTPException
     from starlette.requests import ClientDisconnect
 
-from yoriai.api import wire
+from yoriai.api.remote import wire
 from yoriai.interfaces.http import openapi
 from yoriai.interfaces.http.calls import Calls, offered
 from yoriai.interfaces.http.gate import Gate

@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 from starlette.requests import Request
 
-from yoriai.api import wire
+from yoriai.api.remote import wire
 from yoriai.interfaces.http.responses import Refusal
 from yoriai.model.errors import InvalidInput
 

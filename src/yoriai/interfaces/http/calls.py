@@ -7,9 +7,9 @@ from urllib.parse import quote
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from yoriai.api import wire
 from yoriai.api.memory import operations
 from yoriai.api.operations import Operation
+from yoriai.api.remote import wire
 from yoriai.interfaces.http import bodies, idempotency
 from yoriai.interfaces.http.bodies import Body
 from yoriai.interfaces.http.gate import Caller, Gate

@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, create_model
 from pydantic.json_schema import JsonSchemaMode
 
 import yoriai
-from yoriai.api import wire
 from yoriai.api.operations import Operation
+from yoriai.api.remote import wire
 from yoriai.interfaces.http.responses import JSON
 from yoriai.model.access import Token
 

@@ -4,7 +4,7 @@ import logging
 
 from starlette.responses import Response
 
-from yoriai.api import wire
+from yoriai.api.remote import wire
 from yoriai.model import errors
 from yoriai.model.errors import YoriaiError
 from yoriai.model.plain import to_json

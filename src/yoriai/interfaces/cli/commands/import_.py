@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from yoriai.api.importing import reading_options
+from yoriai.api.lifecycle.importing import reading_options
 from yoriai.api.paths import existing_path
 from yoriai.importers.items import Row
 from yoriai.interfaces.cli.context import Target, json_option

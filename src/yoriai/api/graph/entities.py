@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from yoriai.api.graph_part import GraphPart
+from yoriai.api.graph.part import GraphPart
 from yoriai.api.operations import operation
 from yoriai.graph import claims, entities, mentions, merging, resemblance
 from yoriai.graph.recording import Recorder

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+from yoriai.api.lifecycle.sessions import Session, Sessions
+from yoriai.api.lifecycle.working import Working
+from yoriai.api.memories.searching import Searching
 from yoriai.api.operations import namespace, operation
-from yoriai.api.searching import Searching
-from yoriai.api.sessions import Session, Sessions
-from yoriai.api.working import Working
 from yoriai.lifecycle import archiving, working
 from yoriai.model import checks
 from yoriai.model.clock import Duration

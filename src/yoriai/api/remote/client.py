@@ -11,8 +11,8 @@ from urllib.parse import unquote
 import httpx2
 import orjson
 
-from yoriai.api import wire
 from yoriai.api.operations import Operation
+from yoriai.api.remote import wire
 from yoriai.model import notices
 from yoriai.model.access import Token
 from yoriai.model.entry import Progress

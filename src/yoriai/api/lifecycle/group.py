@@ -1,9 +1,9 @@
 """The life of a memory, and the health of its store."""
 
-from yoriai.api.admitting import Admitting
+from yoriai.api.lifecycle.admitting import Admitting
+from yoriai.api.lifecycle.tiers import Tiers
+from yoriai.api.lifecycle.upkeep import Upkeep
 from yoriai.api.operations import operation
-from yoriai.api.tiers import Tiers
-from yoriai.api.upkeep import Upkeep
 from yoriai.inquiry import analytics
 from yoriai.lifecycle.monitoring import doctor, stats
 from yoriai.model import checks, clock

@@ -4,8 +4,8 @@ from dataclasses import asdict
 from heapq import nsmallest
 from typing import ClassVar
 
+from yoriai.api.memories.searching import Searching
 from yoriai.api.operations import namespace, operation
-from yoriai.api.searching import Searching
 from yoriai.ledger import memories
 from yoriai.ledger.tenant import Transaction
 from yoriai.lifecycle import chores, importance, retention

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from yoriai.api.entities import Entities
-from yoriai.api.facts import Facts
-from yoriai.api.logged import Logged
+from yoriai.api.graph.entities import Entities
+from yoriai.api.graph.facts import Facts
+from yoriai.api.graph.walks import Walks
+from yoriai.api.inquiry.logged import Logged
 from yoriai.api.operations import namespace, operation
-from yoriai.api.walks import Walks
 from yoriai.graph import conflicts
 from yoriai.graph.lens import Lens, Pen
 from yoriai.inquiry.writer import flush_tenant

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from yoriai.api.experiments import Experiments
+from yoriai.api.inquiry.experiments import Experiments
+from yoriai.api.inquiry.queries import Queries
+from yoriai.api.memories.searching import Searching
 from yoriai.api.operations import namespace, operation
-from yoriai.api.queries import Queries
-from yoriai.api.searching import Searching
 from yoriai.inquiry import feedback
 from yoriai.inquiry.replay import Rerun, compare
 from yoriai.model import checks, limits

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal
 
-from yoriai.api.learning import Learning
+from yoriai.api.inquiry.learning import Learning
 from yoriai.api.operations import namespace, operation
 from yoriai.inquiry import answering, extraction, insights, loop
 from yoriai.inquiry.loop import Bounds, Patterns

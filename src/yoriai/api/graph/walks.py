@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from yoriai.api.graph_part import GraphPart
+from yoriai.api.graph.part import GraphPart
 from yoriai.api.operations import operation
 from yoriai.api.paths import checked_path
 from yoriai.graph import patterns, walks

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from yoriai.api.graph_part import GraphPart
+from yoriai.api.graph.part import GraphPart
 from yoriai.api.operations import operation
 from yoriai.api.paths import existing_path
 from yoriai.graph import amending, claims, identity, recording, timeline

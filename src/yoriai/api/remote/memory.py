@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, NoReturn, get_type_hints
 
-from yoriai.api.client import Client
+from yoriai.api.memories.records import whole_entry
 from yoriai.api.memory import Memory, operations
 from yoriai.api.operations import Operation, namespace
-from yoriai.api.records import whole_entry
+from yoriai.api.remote.client import Client
 from yoriai.model.entry import MemoryEntry
 from yoriai.model.errors import AccessDenied, InvalidInput
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC
 from typing import ClassVar
 
-from yoriai.api.logged import Logged
+from yoriai.api.inquiry.logged import Logged
 from yoriai.api.operations import operation
 from yoriai.model import checks, clock, limits
 from yoriai.model import filters as filter_language

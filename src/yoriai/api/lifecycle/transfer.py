@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import orjson
 
-from yoriai.api.importing import Importing
+from yoriai.api.lifecycle.importing import Importing
 from yoriai.api.operations import operation
 from yoriai.api.paths import checked_path, existing_path
 from yoriai.inquiry.writer import flush_tenant

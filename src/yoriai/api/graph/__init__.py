@@ -1,0 +1,1 @@
+"""Operations on entities, facts and the graph."""

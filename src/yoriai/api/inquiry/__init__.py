@@ -1,0 +1,1 @@
+"""Operations that answer questions, and learn from them."""

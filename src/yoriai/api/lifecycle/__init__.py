@@ -1,0 +1,1 @@
+"""Operations on a memory's life: tiers, review, upkeep, erasure and copies."""

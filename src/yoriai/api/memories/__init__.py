@@ -1,0 +1,1 @@
+"""Operations that write, read and search memories."""
