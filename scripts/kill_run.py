@@ -7,7 +7,6 @@ Half the kills are on SQLite and half on JSONL. It prints what happened as JSON,
 
 import argparse
 import gc
-import itertools
 import json
 import os
 import random
@@ -55,9 +54,10 @@ MODELS = [counting_bytes(17), counting_bytes(23)]
 
 def opened(path):
     """A handle with whichever model the tenant has now."""
-    for model in itertools.cycle(MODELS):
-        with suppress(yoriai.ModelMismatch):
-            return yoriai.open(path, embedder=model)
+    while True:
+        for model in MODELS:
+            with suppress(yoriai.ModelMismatch):
+                return yoriai.open(path, embedder=model)
 
 
 class Promises:

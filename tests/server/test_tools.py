@@ -51,6 +51,7 @@ def test_a_call_may_be_json_text_with_nulls_for_what_is_not_given(tools, mem):
         ("recal", {}, "Did you mean 'recall'?"),
         ("recall", '{"query": ', "not JSON"),
         ("recall", "[]", "JSON object"),
+        ("recall", {"query": "x", "filters": {"a": {"$like": 1}}}, "Unknown filter operator"),
         ("recall", "", "needs the argument 'query'"),
         ("recall", {"query": "x", "max_tokens": 100_000}, "from 300 to 8,000"),
         ("remember", {"content": "x", "agent": "writer"}, "Unknown argument 'agent'"),

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib import import_module
 
 from yoriai.index.catalog import Catalog
 from yoriai.index.follower import Follower
@@ -102,6 +103,10 @@ class Caches(ForkAware):
         with self._lock:
             self._tenants.clear()
             self._counted_bytes = 0
+
+    def before_fork(self) -> None:
+        """NumPy imports this during some search, and a child would wait for ever on an import that was under way."""
+        import_module("numpy.ma")
 
     def after_fork_in_child(self) -> None:
         """Another thread may have been half-way through updating any of them."""
