@@ -147,3 +147,10 @@ def test_importance_breaks_a_tie(office):
     wanted = office.add("The wifi password is on the fridge.", importance_score=0.9, time="2024-01-01")
     office.add("The wifi password is on the board.", importance_score=0.1, time="2024-01-01")
     assert office.search("wifi password")[0].id == wanted.id
+
+
+def test_in_a_chat_with_an_assistant_the_one_who_asks_is_the_user(office):
+    chat(office, "1", ("user", "I like oolong tea."))
+    chat(office, "2", ("assistant", "I would suggest jasmine tea."))
+    assert office.search("Can you remind me which tea I drink?")[0].speaker == "user"
+    assert office.search("Which tea did you put forward for me?")[0].speaker == "assistant"

@@ -24,7 +24,7 @@ _FAIR_MATCH = 0.35
 _NAME_EMPHASIS = 0.1
 _HIRAGANA = re.compile(f"[{tokens.HIRAGANA}]")
 _USER = re.compile(r"\b(?:i|me|my|mine)\b|私|僕")
-_ASSISTANT = re.compile(r"\b(?:you|your)\b|あなた")
+_ASSISTANT = re.compile(r"\b(?:you (?:\w+ed|said|told|gave|wrote|made)|(?:did|had) you|your)\b|あなた")
 
 
 def allowed_rows(view: View, catalog: Catalog, request: Request) -> Array:
