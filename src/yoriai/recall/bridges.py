@@ -19,7 +19,7 @@ _CHINESE_JOINTS = re.compile("[的是在于和与及为由了被将等]")
 _READ_CHARS = 2_000
 _NAMES_A_SOURCE = 40
 # A word in more memories than this links nothing, and would cost time to follow.
-_COMMON = 200
+_COMMON = 400
 _SHARED_BY = 40
 _MOST_LINKS = 64
 _NAME_SIGNALS = [

@@ -31,7 +31,9 @@ _ANNOUNCES_A_CHANGE = re.compile(
 )
 _COMPARED = 5
 _CLOSE_CALL = 4.0
-_SAME_MEANING = 0.65
+_SAME_TOPIC = 0.55
+_REPEATED_MEANING = 0.8
+_REPEATED_WORDS = 0.65
 _REPEAT_PENALTY = 12.0
 
 
@@ -46,7 +48,8 @@ def with_variety(candidates: Sequence[Candidate], vectors: Vectors, count: int) 
     else:
         matrix = np.array([vectors[candidate.row] for candidate in candidates])
         likeness = matrix @ matrix.T
-    penalties = _REPEAT_PENALTY * np.maximum(likeness - _SAME_MEANING, 0) / (1 - _SAME_MEANING)
+    repeat = _REPEATED_WORDS if vectors is None else _REPEATED_MEANING
+    penalties = _REPEAT_PENALTY * np.maximum(likeness - repeat, 0) / (1 - repeat)
     scores, repeats = np.array([candidate.log_share for candidate in candidates]), np.zeros(len(candidates))
     picked = []
     for _ in range(min(count, len(candidates))):
@@ -87,7 +90,7 @@ def _updates(old: Candidate, new: Candidate, cosine: float | None) -> bool:
         return False
     gap, covers = old.log_share - new.log_share, new.hit.why.coverage >= old.hit.why.coverage - 1e-6
     if _ANNOUNCES_A_CHANGE.search(new.hit.passage) and gap < 2 * _CLOSE_CALL:
-        same_topic = _word_overlap([old, new])[0, 1] > 0.3 if cosine is None else cosine > _SAME_MEANING - 0.1
+        same_topic = _word_overlap([old, new])[0, 1] > 0.3 if cosine is None else cosine > _SAME_TOPIC
         return bool(same_topic and (covers or _opening(old) == _opening(new)))
     return (
         covers
