@@ -9,7 +9,8 @@ def test_three_processes_play_the_story_on_a_store_that_can_be_kept(tmp_path):
     result = cli("--db", tmp_path / "mine.db", "demo", "--keep", tmp_path / "demo.db")
     assert (result.returncode, result.stderr) == (0, "")
     assert len(set(re.findall(r"process (\d+)", result.stdout))) == 3
-    _, _, sharing, dates, bridge, miss, facts, log, erasure = result.stdout.split("\n== ")
+    _, _, sharing, dates, bridge, asking, miss, facts, log, erasure = result.stdout.split("\n== ")
+    assert "is supplied by Takumi Denki. [1]" in asking and "I don't know." in asking
     assert "9,800 yen" in sharing and "六十度" in sharing and "keywords" in sharing
     assert "drop the red model" in dates and "read as 2025-03-11" in dates
     assert "A flood has closed" in bridge and 'via "takumi' in bridge.lower()

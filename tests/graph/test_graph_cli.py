@@ -15,9 +15,9 @@ def test_a_timeline_from_the_command_line(tmp_path):
     move = cli_json("facts", "set", "Aiko", "lives_in", "Osaka", "--valid-from", "2024-03-01", **store)
     assert "corrected" in cli("facts", "correct", move["id"], "--valid-from", "2024-01-10", **store).stdout
 
-    tokyo, osaka = cli("facts", "timeline", "Aiko", **store).stdout.splitlines()[2:]
-    assert tokyo.split()[1:3] + tokyo.split()[4:] == ["2020", "2024-01-10", "Aiko", "lives_in", "Tokyo", "past"]
-    assert osaka.split()[1] == "2024-01-10"
+    tokyo, until, osaka, since = cli("facts", "timeline", "Aiko", **store).stdout.splitlines()
+    assert "Aiko lives_in Tokyo" in tokyo and "2020 to 2024-01-10, past" in until
+    assert since.split() == [move["id"], "since", "2024-01-10"]
     assert tokyo.rindex("━") < osaka.index("━") + 1
     assert cli_json("facts", "get", "Aiko", "lives_in", "--as-of", "2023", **store)[0]["object"] == "Tokyo"
     tree = cli("graph", "neighbours", "Aiko", "--depth", 2, **store).stdout

@@ -1,5 +1,6 @@
 """Erasure's reach into the query log, and into records that other processes still have queued."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ _TABLES = (QUERIES.name, ARCHIVED_QUERIES.name)
 _TEXT_ERASED, _NAME_ERASED = "text erased", "name erased"
 _WITNESSES_A_PIECE = 3
 _PAGE = 2_000
+_JSON_TEXT = re.compile(r'"(?:[^"\\]|\\.)*"')
 
 
 @dataclass(slots=True)
@@ -71,7 +73,7 @@ def forget(
     suspects = [
         suspect
         for table in tables
-        for row in _worth_reading(transaction, table, sieve)
+        for row in _worth_reading(transaction, table, sieve, ids)
         for suspect in _suspects(transaction, table, row, cipher, ids, erased, runs, forgotten)
     ]
     revealing = quoting.unwitnessed(transaction, *_to_clear(suspects))
@@ -151,14 +153,17 @@ def screen(transaction: Transaction, records: Sequence[Pending]) -> list[Pending
     return records
 
 
-def _worth_reading(view: View, table: str, sieve: quoting.Sieve) -> Iterator[Row]:
-    """The records that have a response, or whose question is packed or passes the sieve."""
+def _worth_reading(view: View, table: str, sieve: quoting.Sieve, ids: set[str]) -> Iterator[Row]:
+    """The records whose wording passes the sieve or is packed, and those whose response may quote these memories."""
     columns = "question, response, kind, quoted, edges, owner"
+    spelled = {orjson.dumps(id).decode() for id in ids}
     rows = query_use.every_query(view, columns, "question IS NOT NULL", table=table)
     while page := list(islice(rows, _PAGE)):
-        places = sieve.places([row[2] for row in page])
-        places.update(at for at, row in enumerate(page) if row[3] or row[2][:1] != "{")
-        yield from map(page.__getitem__, sorted(places))
+        places = sieve.places([row[2] + row[3] if row[3] else row[2] for row in page])
+        for at, (_, _, question, response, _, quoted, _, _) in enumerate(page):
+            is_packed = question[:1] != "{" or (response and response[0] != '"')
+            if at in places or is_packed or (quoted and not spelled.isdisjoint(_JSON_TEXT.findall(quoted))):
+                yield page[at]
 
 
 def _suspects(

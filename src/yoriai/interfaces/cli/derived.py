@@ -34,7 +34,7 @@ class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.allow_extra_args = True
         if (extra := super().parse_args(ctx, args)) and not ctx.resilient_parsing:
-            ctx.fail(f"There are words left over: {' '.join(extra)}. Put text that has spaces in quotes.")
+            ctx.fail(f"Left over: {' '.join(extra)}. Put text with spaces in quotes, or name the option that takes it.")
         return extra
 
 

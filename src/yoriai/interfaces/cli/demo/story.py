@@ -55,6 +55,10 @@ def tell(planner: Agent, researcher: Agent, writer: Agent, *, downloads: bool) -
     _scene("A shared name bridges two memories, with no LLM")
     _search(planner, "What happened to the company that supplies the thermostat?", limit=2)
 
+    _scene("Ask answers with cited passages, or says that it does not know")
+    _show(writer, "ask", "What happened to the company that supplies the thermostat?", limit=2)
+    _show(writer, "ask", "Who won the chess tournament?", limit=1)
+
     _scene("An id that is not there is a miss, however like another it looks")
     _search(writer, "PSE-2025-0317")
     _search(writer, "PSE-2025-0318")

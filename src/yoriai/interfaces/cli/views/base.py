@@ -18,6 +18,8 @@ from yoriai.model.plain import to_json
 @singledispatch
 def view(result: object) -> RenderableType:
     """Register a function here to change how one result of its type looks."""
+    if result is None:
+        return Text("Not set.", "dim")
     if isinstance(result, list):
         return view_list(result[0], result) if result else Text("Nothing found.", "dim")
     if not (is_dataclass(result) or isinstance(result, Mapping)):
@@ -42,12 +44,14 @@ def view_list(first: object, items: Sequence[Any]) -> RenderableType:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
-    """Columns with nothing in them are left out. Ids are never wrapped, so they can be copied."""
-    cells = [[cell(value) for value in row] for row in rows]
+    """Columns with nothing in them are left out. Ids and times are never wrapped, so they can be copied."""
+    values = list(rows)
+    cells = [[cell(value) for value in row] for row in values]
     used = [number for number in range(len(headings)) if any(row[number] for row in cells)]
     result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for number in used:
-        result.add_column(cell(headings[number]), overflow="fold", no_wrap=headings[number] == "id")
+        is_whole = headings[number] == "id" or isinstance(values[0][number], datetime)
+        result.add_column(cell(headings[number]), overflow="fold", no_wrap=is_whole)
     for row in cells:
         result.add_row(*(row[number] for number in used))
     return result

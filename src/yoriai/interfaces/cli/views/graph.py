@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 from rich.console import Group, RenderableType
+from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
@@ -24,21 +25,19 @@ def _fact(fact: Fact) -> RenderableType:
 def _facts(first: Fact, facts: Sequence[Fact]) -> RenderableType:
     """A fact's versions share its id, and are told apart by when they were recorded."""
     versions = any(fact.retired_at for fact in facts) and len({fact.id for fact in facts}) == 1
-    bar = _bars(facts)
-    rows = (
-        (
-            fact.id,
-            _short(fact.valid_from),
-            _short(fact.valid_until),
-            bar(fact),
-            Text.assemble(cell(fact.subject), " ", cell(fact.predicate, "dim"), " ", cell(fact.object_text, "bold")),
-            cell(", ".join(_notes(fact)), "dim"),
-            fact.recorded_at if versions else None,
-            fact.retired_at if versions else None,
+    bar, grid = _bars(facts), Table.grid(padding=(0, 2))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    for fact in facts:
+        said = Text.assemble(cell(fact.subject), " ", cell(fact.predicate, "dim"), " ", cell(fact.object_text, "bold"))
+        notes = [fact.when, *_notes(fact)]
+        if versions:
+            notes += [f"recorded {cell(fact.recorded_at)}", f"retired {cell(fact.retired_at)}" * bool(fact.retired_at)]
+        details = cell(", ".join(filter(None, notes)), "dim")
+        grid.add_row(
+            *(Text("\n").join(filter(None, own)) for own in ((bar(fact), cell(fact.id, "dim")), (said, details)))
         )
-        for fact in facts
-    )
-    return table(("id", "from", "until", "", "fact", "notes", "recorded", "retired"), rows)
+    return grid
 
 
 @view.register
@@ -165,10 +164,6 @@ def _notes(fact: Fact) -> list[str]:
     notes += [f"for {fact.context}"] if fact.context else []
     notes += [f"confidence {fact.confidence:.2g}"] if fact.confidence < 1 else []
     return notes + ([f"{len(fact.sources)} source{'s' * (len(fact.sources) > 1)}"] if fact.sources else [])
-
-
-def _short(bound: str | None) -> Text:
-    return cell(datetime.fromisoformat(bound) if bound and "T" in bound else bound)
 
 
 def _title(entity: Entity) -> Text:

@@ -6,12 +6,12 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from yoriai.interfaces.cli.views.base import cell, table, view, view_list
-from yoriai.model.analytics import Activity, Arm, Experiment, Gap
+from yoriai.model.analytics import Activity, Arm, Experiment, Gap, MemoryValue
 from yoriai.model.answers import Answer, Insight
 from yoriai.model.queries import QueryMatch, QueryRecord
 
 _PREVIEW = 100
-_BAR = 20
+_BAR = 12
 
 
 @view.register
@@ -60,6 +60,21 @@ def _trend(first: Activity, steps: Sequence[Activity]) -> RenderableType:
 def _gaps(first: Gap, gaps: Sequence[Gap]) -> RenderableType:
     rows = ((gap.count, gap.topic, gap.last_asked, Text("\n").join(map(cell, gap.questions))) for gap in gaps)
     return table(("misses", "topic", "last asked", "questions"), rows)
+
+
+@view_list.register
+def _values(first: MemoryValue, values: Sequence[MemoryValue]) -> RenderableType:
+    rows = (
+        (
+            own.id,
+            own.value,
+            own.retrieved,
+            f"+{own.useful} -{own.not_useful}" * (own.useful + own.not_useful > 0),
+            own.preview,
+        )
+        for own in values
+    )
+    return table(("id", "value", "retrieved", "rated", "memory"), rows)
 
 
 @view_list.register
