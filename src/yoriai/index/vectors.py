@@ -160,7 +160,7 @@ class _Signs:
     def shortlist(self, codes: Array, scales: Array, probe: Probe, count: int, permitted: Array | None) -> Array:
         self._catch_up(codes, scales)
         words = self._pack(probe.code, np.array([probe.scale], np.float32))
-        distances = np.empty(len(self._chunks) * _CHUNK, self._distance_type)
+        distances: Array = np.empty(len(self._chunks) * _CHUNK, self._distance_type)
         differing, counts = self._scratch
         for chunk, out in zip(self._chunks, distances.reshape(-1, _CHUNK), strict=True):
             np.bitwise_count(np.bitwise_xor(chunk, words, out=differing), out=counts)
@@ -173,7 +173,7 @@ class _Signs:
         stride = max(1, count // 64)
         cut_off = np.bincount(distances[::stride]).cumsum().searchsorted(count // stride)
         near = (distances <= int(cut_off)).nonzero()[0]
-        return near if positions is None else positions[near]  # type: ignore[no-any-return]
+        return near if positions is None else positions[near]
 
     def _catch_up(self, codes: Array, scales: Array) -> None:
         if self._centre is None:

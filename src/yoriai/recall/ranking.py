@@ -17,6 +17,7 @@ from yoriai.recall.signals import Evidence, Signals
 _ID_BONUS = 8.0
 _IMPORTANCE_BONUS = 1.5
 _FEEDBACK_BONUS = 5.0
+_FEEDBACK_PENALTY = 15.0  # it must unseat a leader, however far ahead
 
 SOURCES = 4
 _WEAKEST_SOURCE = -5.0
@@ -61,7 +62,8 @@ def rank_directly(field: Field, seeds: Array, network: Network, nudges: Mapping[
     if question.ids:
         bonuses["id"] = _ID_BONUS * evidence.presence[:, [field.terms.index(id) for id in question.ids]].max(axis=1)
     if nudges:
-        bonuses["feedback"] = np.array([nudges.get(row, 0.0) for row in rows.tolist()]) * _FEEDBACK_BONUS
+        nudge = np.array([nudges.get(row, 0.0) for row in rows.tolist()])
+        bonuses["feedback"] = nudge * np.where(nudge > 0, _FEEDBACK_BONUS, _FEEDBACK_PENALTY)
     scores = log_shares(direct.scores + np.add.reduce(list(bonuses.values())))
     return Ranking(evidence, direct, bonuses, scores, rows, scores.copy())
 
