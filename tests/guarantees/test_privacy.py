@@ -8,9 +8,11 @@ from support.embedders import hashing
 
 from yoriai import InvalidInput, MemoryEntry, NotFound, YoriaiError
 from yoriai.api.memory import operations
+from yoriai.model import clock
 from yoriai.model.plain import to_json
 
 MARKER = "zanzibar"
+COPIES = ("backup", "export", "export_rows")
 QUESTION = "Where is Aiko's vault, and which port does it use?"
 
 
@@ -57,6 +59,20 @@ def calls(operation, ids, folder):
         yield {"dry_run": True} if "dry_run" in names else {}
 
 
+def leaks(reader, known, hidden, folder, exempt):
+    """The operations that show the marker or a hidden id, and the files that they wrote the marker to."""
+    found = set()
+    for name, operation in operations().items():
+        if name not in exempt and (
+            operation.access == "read" or name in (*COPIES, "consolidate", "doctor", "maintain")
+        ):
+            for arguments in calls(operation, [*known, *hidden], folder):
+                with suppress(YoriaiError):
+                    shown = to_json(operation.call(reader, arguments)).decode().lower()
+                    found.update((name, one) for one in (MARKER, *hidden) if one in shown)
+    return found | {file.name for file in folder.iterdir() if MARKER.encode() in file.read_bytes().lower()}
+
+
 @pytest.mark.parametrize("outsider", ["writer", None])
 def test_no_read_shows_what_another_agent_keeps_private(open_at, tmp_path, outsider):
     keeper = open_at(":memory:", agent="keeper", embedder=hashing())
@@ -66,18 +82,30 @@ def test_no_read_shows_what_another_agent_keeps_private(open_at, tmp_path, outsi
     asked = other.search(QUESTION).query_id
     keeper.feedback(asked, useful=(hidden := keep_secrets(keeper, shared))[:1])
 
-    copies = {"backup", "export", "export_rows"}  # with no agent, these are the administrator's, and whole
-    for name, operation in operations().items():
-        is_harmless = operation.access == "read" or name in (*copies, "consolidate", "doctor", "maintain")
-        if not is_harmless or (outsider is None and name in copies):
-            continue
-        for arguments in calls(operation, [shared.id, asked, *hidden], tmp_path):
-            shown = b""
-            with suppress(YoriaiError):
-                shown = to_json(operation.call(other, arguments))
-            assert [one for one in (MARKER, *hidden) if one.encode() in shown.lower()] == [], (name, arguments)
-    assert [file.name for file in tmp_path.iterdir() if MARKER.encode() in file.read_bytes().lower()] == []
+    # With no agent, a copy is the administrator's, and whole.
+    assert leaks(other, [shared.id, asked], hidden, tmp_path, () if outsider else COPIES) == set()
     assert not other.search(QUESTION)[0].past
+
+
+@pytest.mark.parametrize("restriction", ["pending", "expired"])
+def test_no_read_shows_what_is_unverified_or_has_expired(open_at, tmp_path, monkeypatch, restriction):
+    author = open_at(":memory:", agent="author", embedder=hashing())
+    other = open_at(author.storage, agent="writer", embedder=hashing())
+    shared = other.add("Aiko's vault is in Osaka, on port 8080.", session="chat")
+    author.admission.set(verify=restriction == "pending")
+    note = author.add(f"Aiko's vault is in {MARKER}, on port 8081.", session="chat", ttl="1h")
+    derived = author.add(f"So the vault is far: {MARKER}.", sources=[note.id, shared.id])
+    fact = author.facts.set("Aiko", "vault", MARKER.title(), sources=[note.id])
+    author.supersede(shared.id, note.id)
+    answer = author.ask(QUESTION)
+    assert MARKER in answer.response
+    author.feedback(answer.query_id, useful=[note.id])
+    if restriction == "expired":
+        other.working.pin(id=note.id)
+        later = clock.now() + 7_200 * clock.SECOND
+        monkeypatch.setattr(clock, "now", lambda: later)
+    reviewing = ["pending"] if restriction == "pending" else []
+    assert leaks(other, [shared.id, answer.query_id], [note.id, derived.id, fact.id], tmp_path, reviewing) == set()
 
 
 def test_a_receipt_cannot_probe_what_others_keep_private(open_at):

@@ -109,6 +109,11 @@ def erase_queries(transaction: Transaction, ids: Sequence[str] | None = None, be
     return erased
 
 
+def edges_without(edges: str, ids: Collection[str]) -> str:
+    kept = {name: [edge for edge in own if edge[0] not in ids] for name, own in orjson.loads(edges).items()}
+    return orjson.dumps(kept).decode()
+
+
 def erased_since(view: View, known: TenantState, state: TenantState) -> bool:
     """Whether any wording in the log may have been withheld or deleted between these two states."""
     sql = "SELECT 1 FROM events WHERE tenant = ? AND seq > ? AND kind IN (?, ?) LIMIT 1"
@@ -226,8 +231,7 @@ def _unlink(transaction: Transaction, table: str, ids: set[str]) -> int:
     naming = query_use.naming(ids)
     for namespace, id, edges, owner in query_use.every_query(transaction, "edges, owner", *naming, table=table):
         if count := sum(linked in ids for linked in query_use.linked_ids(edges)):
-            kept = {name: [edge for edge in own if edge[0] not in ids] for name, own in orjson.loads(edges).items()}
-            _update(transaction, table, (namespace, id), "edges = ?", orjson.dumps(kept).decode())
+            _update(transaction, table, (namespace, id), "edges = ?", edges_without(edges, ids))
             removed += count if _is_counted(transaction, owner) else 0
     return removed
 

@@ -1,14 +1,19 @@
 """What a copy leaves out: whatever has expired, and for an agent's copy, whatever is another's alone."""
 
 from collections import defaultdict
+from contextlib import suppress
+from typing import Any
 
 import orjson
 
-from yoriai.ledger import copying, memories
+from yoriai.inquiry import forgetting
+from yoriai.inquiry.log import packing
+from yoriai.ledger import copying, memories, query_use
 from yoriai.ledger.database import Row, rows_in
 from yoriai.ledger.departures import FENCE
 from yoriai.ledger.table import Table
 from yoriai.ledger.tables.core import EVENTS, MEMORIES, TENANTS
+from yoriai.ledger.tables.queries import ARCHIVED_QUERIES, QUERIES
 from yoriai.ledger.tenant import TenantState, View
 from yoriai.model import clock
 
@@ -38,7 +43,19 @@ class Withholding:
         if self._agent is not None and "owner" in columns:
             owner = columns.index("owner")
             page = [row for row in page if row[owner] in (None, self._agent)]
+        if table in (QUERIES, ARCHIVED_QUERIES) and self._hidden["memories"]:
+            page = [self._query(dict(zip(columns, row, strict=True))) for row in page]
         return page
+
+    def _query(self, record: dict[str, Any]) -> Row:
+        """Without what it has of hidden memories: no later purge of the copy would know to remove it."""
+        hidden = self._hidden["memories"]
+        if not hidden.isdisjoint(query_use.linked_ids(record["edges"])):
+            record["edges"] = forgetting.edges_without(record["edges"], hidden)
+        with suppress(*packing.CORRUPT):
+            if not hidden.isdisjoint(orjson.loads(record["quoted"] or "[]")):
+                record["response"] = record["quoted"] = None
+        return tuple(record.values())
 
     def _hidden_memories(self) -> set[str]:
         select = "SELECT id FROM memories WHERE tenant = ? AND status <> 'deprecated'"
