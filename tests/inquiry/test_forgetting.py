@@ -110,12 +110,14 @@ def test_an_erased_question_is_no_longer_learned_from(open_at):
 
 def test_a_response_goes_when_its_source_expires(open_at, monkeypatch):
     mem = open_at(":memory:")
-    mem.add("The door code is 4821.", ttl="1h")
+    mem.add("The door code is 4821.", id="door", ttl="1h")
     query_id = mem.ask("door code").query_id
     assert "4821" in mem.queries.get(query_id).response
     later = yoriai.model.clock.now() + 7_200_000_000
     monkeypatch.setattr("yoriai.model.clock.now", lambda: later)
     assert (mem.queries.get(query_id).response, mem.queries.edges(query_id)) == (None, [])
+    mem.add("The door is blue.", id="door")
+    assert mem.queries.get(query_id).response is None
 
 
 def test_records_queued_in_another_process_are_screened(shared_where, open_at, queued_elsewhere):

@@ -1,6 +1,7 @@
 """Reading the log as one agent may see it."""
 
 import logging
+import math
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -24,6 +25,7 @@ from yoriai.store.workspace import Workspace
 
 _COLUMNS = ", ".join(QUERIES.columns)
 _PAGE = 1_000
+_CLOCK_SKEW = 1.0
 _AFTER_EVERY_ID = "r"
 
 
@@ -205,9 +207,13 @@ class QueryLog:
     def _screened(self, pairs: Sequence[tuple[LogRow, QueryRecord]]) -> list[QueryRecord]:
         """A response is shown only while every memory that it drew on can be read."""
         quoted = {row.id: orjson.loads(row.quoted) for row, _ in pairs if row.quoted}
-        readable = self.readable(list({id for ids in quoted.values() for id in ids}))
-        for _, record in pairs:
-            if not readable.issuperset(quoted.get(record.id, ())):
+        ledger, readable = self.workspace.ledger, self.readable(list({id for ids in quoted.values() for id in ids}))
+        # One that was written after the query has only taken an expired memory's id.
+        sql = "SELECT id, created_at FROM memories WHERE tenant = ? AND version = 1 AND id IN ({})"
+        written_at = dict[str, int](rows_in(ledger, sql, (ledger.tenant,), list(readable)))
+        for row, record in pairs:
+            ended = math.inf if row.kind == "saved" else row.at + (row.seconds + _CLOCK_SKEW) * clock.SECOND
+            if not all(id in readable and written_at.get(id, 0) <= ended for id in quoted.get(record.id, ())):
                 record.response = None
         return [record for _, record in pairs]
 
