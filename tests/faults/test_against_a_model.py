@@ -161,6 +161,7 @@ class Walk:
         return True
 
     def do_erase(self):
+        self.mem.maintain()  # until it is swept, an expired memory can still be erased
         if not (id := self.pick(self.mem.erase)):
             return False
         self.mem.erase(id, dry_run=True)
@@ -204,7 +205,11 @@ class Walk:
     def do_upkeep(self):
         """Every note has a number of its own, so there is nothing to merge."""
         self.mem.maintain()
-        assert not self.mem.consolidate().summaries
+        done = self.mem.consolidate()
+        assert not done.summaries
+        for id in done.outdated:  # a later value has replaced the fact that it stated
+            assert self.seen()[id].name in [source for *_, source in self.tenant.facts]
+            self.seen()[id].archived = True
         assert self.mem.doctor(repair=self.dice.random() < 0.5).healthy
 
     def do_change_the_model(self):
@@ -243,7 +248,7 @@ class Walk:
                 self.check(mem, self.tenant)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("YORIAI_TEST_WALKS", "1"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("YORIAI_TEST_WALKS", "2"))))
 def test_every_handle_sees_what_the_model_says_after_every_step(where, tmp_path, monkeypatch, request, seed):
     walk, real = Walk(where, tmp_path, request.node.name), clock.now
     monkeypatch.setattr(clock, "now", lambda: real() + walk.minutes * MINUTE)

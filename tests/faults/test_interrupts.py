@@ -6,6 +6,7 @@ import json
 import signal
 import subprocess
 import sys
+from traceback import walk_stack
 
 import pytest
 from support.embedders import hashing
@@ -44,7 +45,7 @@ def interrupted(work, at):
     def interrupt(frame, event, _):
         is_watched = any(part in frame.f_code.co_filename for part in WATCHED)
         # Finalisers swallow errors, and a generator's "call" may be its finaliser.
-        is_watched = is_watched and frame.f_back.f_code.co_name != "__del__"
+        is_watched = is_watched and all(outer.f_code.co_name != "__del__" for outer, _ in walk_stack(frame))
         is_start = event == "call" and not frame.f_code.co_flags & inspect.CO_GENERATOR
         if is_watched and (is_start or event == "c_return") and next(points) == at:
             raise KeyboardInterrupt

@@ -15,6 +15,7 @@ from yoriai.ledger import departures
 from yoriai.ledger.database import Connection, Database, Reader, Row, T
 from yoriai.ledger.tables.core import TENANTS
 from yoriai.model import clock
+from yoriai.model.errors import StorageError
 
 _STATE = ", ".join(TENANTS.columns)
 
@@ -32,12 +33,21 @@ class Space:
     """The start of a fixed sentence's vector, which tells models apart whatever their names."""
 
 
-_parse_settings: Callable[[str], dict[str, Any]] = lru_cache(maxsize=1024)(orjson.loads)
+@lru_cache(maxsize=1024)
+def _parse_settings(text: str) -> dict[str, Any]:
+    return _parsed(text, dict)
 
 
 @lru_cache(maxsize=1024)
 def _parse_space(text: str | None) -> Space | None:
-    return Space(**orjson.loads(text)) if text else None
+    return _parsed(text, Space) if text else None
+
+
+def _parsed(text: str, kind: Callable[..., T]) -> T:
+    try:
+        return kind(**orjson.loads(text))
+    except (ValueError, TypeError):
+        raise StorageError("The tenant's settings are damaged. Restore the store from a backup.") from None
 
 
 class TenantState(NamedTuple):

@@ -26,7 +26,7 @@ SUPPLIED = "supplied vectors"
 _AUTO_DIMENSIONS = 384
 _FOREIGN_SHARE = 0.1
 _PROBE_TEXT = "The council meets under the old tree to decide on the harvest."
-_PROBE_SIZE = 64
+PROBE_SIZE = 64
 _SAME_MODEL = 0.97  # int8 and float32 runs of one model agree to about 0.99
 
 
@@ -64,7 +64,7 @@ class ModelChoice:
         if space.probe is None:
             return self.fixed.name_is_unique and space.model == self.fixed.name
         own = self._probed()
-        return len(own) == space.dimensions and float(unit(own[:_PROBE_SIZE]) @ unit(space.probe)) > _SAME_MODEL
+        return len(own) == space.dimensions and float(unit(own[:PROBE_SIZE]) @ unit(space.probe)) > _SAME_MODEL
 
     def new_space(self, number: int, *, foreign: bool = False, supplied: int | None = None) -> Space | None:
         """The space for a tenant's first vectors. `supplied` is the size of any that the caller gave."""
@@ -73,7 +73,7 @@ class ModelChoice:
         if self.fixed is None:
             return Space(number, SUPPLIED, supplied) if supplied else None
         probe = self._probed()
-        start = None if self.fixed.name_is_unique else probe[:_PROBE_SIZE].tolist()
+        start = None if self.fixed.name_is_unique else probe[:PROBE_SIZE].tolist()
         return Space(number, self.fixed.name, len(probe), probe=start)
 
     def _probed(self) -> Array:
