@@ -21,7 +21,7 @@ _EARLIER = "Earlier: "
 _SUMMARY_SHARE = 0.3
 _BLANK = "[erased]"
 _CHUNK = re.compile(r"\S+")
-_ORDER = ("pin", "state", "earlier", "turn")
+KINDS = ("pin", "state", "earlier", "turn")
 
 
 class Note(NamedTuple):
@@ -46,7 +46,7 @@ def notes(view: View) -> list[Note]:
     pinned = memories.readable_by(view, "id", [note.memory_id for note in found if note.memory_id])
     texts = {record.id: record.content for record in pinned}
     found = [note._replace(text=texts.get(note.memory_id, "")) if note.memory_id else note for note in found]
-    return sorted((note for note in found if note.text), key=lambda note: _ORDER.index(note.kind))
+    return sorted((note for note in found if note.text), key=lambda note: KINDS.index(note.kind))
 
 
 def scratchpad(view: View, max_tokens: int) -> Scratchpad:

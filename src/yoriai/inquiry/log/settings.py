@@ -43,7 +43,7 @@ class QueryStorage:
 def stated(arguments: object, config: object) -> dict[str, Any]:
     """The settings that the caller gave, checked. Arguments outrank the file."""
     config = config or os.environ.get(CONFIG_VARIABLE)
-    return {**(_checked(_read_section(config)) if config else {}), **_checked(arguments)}
+    return {**(checked(_read_section(config)) if config else {}), **checked(arguments)}
 
 
 def remember_policy(ledger: Ledger, namespace: str, given: Mapping[str, Any]) -> None:
@@ -57,7 +57,7 @@ def remember_policy(ledger: Ledger, namespace: str, given: Mapping[str, Any]) ->
         ledger.write(save)
 
 
-def _checked(given: object) -> dict[str, Any]:
+def checked(given: object) -> dict[str, Any]:
     if given is None:
         return {}
     if not isinstance(given, Mapping):

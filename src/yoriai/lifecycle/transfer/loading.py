@@ -10,9 +10,12 @@ import numpy as np
 
 from yoriai.ledger import mutations, schema, vectors
 from yoriai.ledger.tables.core import MEMORIES
-from yoriai.ledger.tenant import Space, Transaction
+from yoriai.ledger.tables.lifecycle import WORKING
+from yoriai.ledger.tenant import Transaction
+from yoriai.lifecycle import working
+from yoriai.lifecycle.transfer import header
 from yoriai.lifecycle.transfer.lines import AS_GIVEN, TIMES, Line, is_header, plain_tables
-from yoriai.model import checks, clock, limits
+from yoriai.model import checks, clock
 from yoriai.model.errors import FormatError, InvalidInput
 from yoriai.store import drafts, spaces
 
@@ -54,14 +57,8 @@ class Loader:
         if line.get("version") != schema.current_format():
             raise FormatError(f"This export has format {line.get('version')!r:.20}. Upgrade yoriai to read it.")
         try:
-            space = Space(**line["model"]) if line.get("model") else None
-            if space:
-                checks.name(space.model, "model")
-                checks.whole(space.number, "number")
-                checks.whole(space.dimensions, "dimensions", 1, limits.DIMENSIONS)
-            settings = checks.json_object(line.get("settings", {}), "settings")
+            space, settings = header.checked_space(line.get("model")), header.checked_settings(line.get("settings", {}))
             self._transaction.update_state(settings_json=settings, space_json=space and spaces.to_json(space))
-            clock.parse_zone(line.get("settings", {}).get("timezone", "UTC"))
         except (TypeError, InvalidInput) as error:
             raise self._refusal(f"Its model or its settings are not valid: {error}") from None
 
@@ -80,6 +77,8 @@ class Loader:
             return
         table = self._tables[checks.choice(line["table"], "table", self._tables)]
         checks.known_keys(line, ["table", *table.columns], "column")
+        if table is WORKING:
+            checks.choice(line.get("kind"), "kind", working.KINDS)
         row = [_decoded(line.get(column), column, kind) for column, kind in table.columns.items()]
         sql = f"{table.insert} ON CONFLICT DO NOTHING RETURNING 1"
         if not self._transaction.rows(sql, (self._transaction.tenant, *row)):
@@ -124,5 +123,5 @@ def _decoded(value: Any, column: str, kind: str) -> Any:
         return None
     kind = kind.rstrip("?")
     if type(value) not in _PYTHON_TYPES[kind]:
-        raise InvalidInput(f"{column} must be {kind}, not {value!r:.80}.")
+        raise InvalidInput(f"{column} must be {kind}, not {checks.shown(value)}.")
     return base64.b64decode(value, validate=True) if kind == "blob" else value
