@@ -18,6 +18,7 @@ from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 
+import apsw
 import psutil
 
 import yoriai
@@ -25,8 +26,10 @@ import yoriai
 AGENTS = ("planner", "writer")
 PERIODS = 10
 MEGABYTE = 1 << 20
-LARGEST_WAL_MB = 16
+LARGEST_WAL_MB = 32  # it restarts at 8, or at the first commit after that with no reader in the way
+LARGEST_SQLITE_MB = 64  # a page cache of 16 for each thread that uses the store
 MOST_GROWTH = 0.05
+WATCHED = ("memory MB", "of which SQLite MB", "WAL MB", "threads", "open files")
 WEIGHTS = {"add": 20, "revise": 15, "search": 40, "context": 5, "ask": 5, "fact": 8, "rate": 4, "session": 3}
 PEOPLE = ["Aiko", "Ben", "Chloe", "Dmitri", "Esther", "Farid", "Gita", "Hugo"]
 VERBS = ["reviewed", "postponed", "approved", "rewrote", "measured", "cancelled", "shipped", "questioned"]
@@ -102,20 +105,22 @@ def soak(store, name, options):
             while not readings or time.monotonic() < started + options.seconds * period / PERIODS:
                 for _ in range(10):
                     agent.work()
-                sizes = process.memory_info().rss / MEGABYTE, wal.stat().st_size / MEGABYTE
-                readings.append((*sizes, process.num_threads(), process.num_fds()))
+                sizes = process.memory_info().rss, apsw.memory_high_water(), wal.stat().st_size
+                readings.append((*(size / MEGABYTE for size in sizes), process.num_threads(), process.num_fds()))
                 earned_at = started + (time.process_time() - spent) * len(AGENTS) / options.cpu
                 time.sleep(max(0, earned_at - time.monotonic()))
             samples.append([round(max(column), 1) for column in zip(*readings, strict=True)])
             agent.tidy()
-    peaks = dict(zip(("memory MB", "WAL MB", "threads", "open files"), zip(*samples, strict=True), strict=True))
+    peaks = dict(zip(WATCHED, zip(*samples, strict=True), strict=True))
     return {"operations": dict(agent.done), "peak in each tenth": peaks}, agent.texts
 
 
 def faults_in(peaks):
     """The first half warms the caches, and the second must stay level with it."""
     first, second = slice(PERIODS // 2), slice(PERIODS // 2, None)
-    if max(peaks["memory MB"][second]) > (1 + MOST_GROWTH) * max(peaks["memory MB"][first]):
+    # SQLite's page caches fill only as fast as the file grows, so they are held to their own bound.
+    rest = [whole - sqlite for whole, sqlite in zip(peaks["memory MB"], peaks["of which SQLite MB"], strict=True)]
+    if max(rest[second]) > (1 + MOST_GROWTH) * max(rest[first]) or peaks["of which SQLite MB"][-1] > LARGEST_SQLITE_MB:
         yield "Memory grew."
     if max(peaks["WAL MB"]) > LARGEST_WAL_MB:
         yield "The WAL grew."

@@ -1,5 +1,6 @@
 """What is particular to the JSON Lines ledger."""
 
+import errno
 import json
 import os
 import stat
@@ -196,3 +197,15 @@ def test_each_write_is_synced_before_it_is_acknowledged(path, open_at, monkeypat
     monkeypatch.setattr(os, "fsync", lambda descriptor: synced_sizes.append(os.fstat(descriptor).st_size))
     mem.add("first")
     assert synced_sizes == [path.stat().st_size]
+
+
+def test_a_write_whose_sync_fails_is_taken_back(path, open_at, monkeypatch):
+    def fail(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    mem = open_at(path)
+    mem.add("first")
+    with monkeypatch.context() as patch, pytest.raises(StorageError, match="No space"):
+        patch.setattr(os, "fsync", fail)
+        mem.add("refused")
+    assert contents(path) == [entry.content for entry in mem.entries()] == ["first"]

@@ -160,3 +160,25 @@ def test_a_file_with_any_part_replaced_is_refused_or_leaves_a_sound_store(tmp_pa
             target.search("Aiko ships", effort="normal")
             list(target.export_rows()), target.graph.export(queries=True), target.queries.history()
     assert refused < 60 * ROUNDS
+
+
+def test_no_setting_in_an_export_can_break_the_tenant_that_imports_it(open_at):
+    dice, mem = random.Random(0), open_at(":memory:", embedder=hashing(dimensions=4), query_storage={"archive": True})
+    mem.add("We ship on Friday.")
+    mem.configure(timezone="Asia/Tokyo", synonyms=[["ship", "release"]])
+    mem.retention.set([{"ttl": "1y", "filters": {"prio": 1}}, {"age": "2y", "importance_below": 0.1}])
+    mem.consolidations.automate(every="1d", after_writes=1_000)
+    mem.admission.set(allowed={"prio": [1, 2]})
+    (header, *rows), refused = mem.export_rows(), 0
+    for number in range(150 * ROUNDS):
+        part = dice.choice(["model", "settings", "settings", "settings"])
+        changed = header | {part: mutated(header[part], dice)} if number else header
+        with yoriai.open(mem.storage, tenant=str(number), embedder=hashing(dimensions=4)) as target:
+            try:
+                target.merge_rows([changed, *rows])
+            except InvalidInput:
+                assert number and target.count() == 0
+                refused += 1
+            assert target.add("We release on Monday.").id in [hit.id for hit in target.search("release")], changed
+            assert target.queries.history() and target.doctor().healthy
+    assert refused > 50

@@ -104,3 +104,10 @@ def test_the_command_line_sets_a_policy_and_fails_on_a_damaged_file(open_at, tmp
         file.write(b"\xff" * 8192)
     result = cli(*store, "doctor")
     assert result.returncode == 1 and "damaged" in result.stdout
+
+
+def test_doctor_does_not_count_another_agents_private_memories(open_store):
+    open_store(agent="planner").add("Only mine.", private=True)
+    writer = open_store(agent="writer")
+    writer.add("Shared.")
+    assert [one.detail[:2] for one in writer.doctor().findings if one.check == "ledger"] == ["1 "]

@@ -81,9 +81,9 @@ class Sieve:
         """`sources` are the texts that the pieces came from."""
         self._groups: list[list[str]] = [[]]
         if len(wanted) <= _MOST_SIEVED:
-            spellings = defaultdict[str, list[str]](list)
+            spellings = defaultdict[str, set[str]](set)
             for word, term in (pair for text in sources for pair in tokens.words_and_terms(text)):
-                spellings[term].append(word)
+                spellings[term].add(word)
             runs = ((piece,) if isinstance(piece, str) else piece for piece in wanted)
             self._groups = [sorted((_needle(term, spellings[term]) for term in run), key=len)[::-1] for run in runs]
 
@@ -103,12 +103,12 @@ class Sieve:
         return found
 
 
-def _needle(term: str, spellings: list[str]) -> str:
+def _needle(term: str, spellings: set[str]) -> str:
     """What the word's spellings start with, and its other forms too unless they are irregular."""
     stem = _common_start([term, *spellings])
     return stem if len(stem) >= _SHORTEST_STEM or not spellings else _common_start(spellings)
 
 
-def _common_start(spellings: Sequence[str]) -> str:
+def _common_start(spellings: Collection[str]) -> str:
     columns = takewhile(lambda letters: len(set(letters)) == 1, zip(*spellings, strict=False))
     return "".join(letters[0] for letters in columns)
