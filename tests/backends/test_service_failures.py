@@ -65,7 +65,7 @@ def test_throttled_requests_are_tried_again(kind, indexed_store, open_at):
     mem.add_many(notes(range(3)))
     partition = partition_of(mem)
     store.service.failures = 2
-    assert mem.erase("n0").unreached == []
+    assert ["until it compacts" in place for place in mem.erase("n0").unreached] == [True]
     assert (store.service.failures, len(held(mem, partition))) == (0, 2)
 
 
@@ -137,7 +137,7 @@ def test_a_slow_upsert_does_not_bring_back_what_another_process_erased(indexed_s
     adapter_of(slow).upsert = upsert_after_the_erasure
     slow.add_many(notes(range(2)))
     assert started.wait(60)
-    assert other.erase("n0").unreached == []
+    assert ["until it compacts" in place for place in other.erase("n0").unreached] == [True]
     erased.set()
     assert held(slow, partition_of(slow)) == [seqs(slow)["n1"]]
 

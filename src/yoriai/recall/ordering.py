@@ -89,8 +89,8 @@ def _updates(old: Candidate, new: Candidate, cosine: float | None) -> bool:
     }:
         return False
     gap, covers = old.log_share - new.log_share, new.hit.why.coverage >= old.hit.why.coverage - 1e-6
-    if _ANNOUNCES_A_CHANGE.search(new.hit.passage) and gap < 2 * _CLOSE_CALL:
-        same_topic = _word_overlap([old, new])[0, 1] > 0.3 if cosine is None else cosine > _SAME_TOPIC
+    if _ANNOUNCES_A_CHANGE.search(new.hit.passage) and new.hit.why.words:
+        same_topic = (cosine or 0) > _SAME_TOPIC or _word_overlap([old, new])[0, 1] > 0.3
         return bool(same_topic and (covers or _opening(old) == _opening(new)))
     return (
         covers
@@ -101,9 +101,9 @@ def _updates(old: Candidate, new: Candidate, cosine: float | None) -> bool:
 
 
 def _opening(candidate: Candidate) -> list[str]:
-    """A statement's first key word is usually who or what it is about."""
-    text = _ANNOUNCES_A_CHANGE.sub("", candidate.hit.passage)
-    return tokens.terms(text)[:1] if candidate.record.speaker else tokens.key_terms(text)[:1]
+    """A statement's first word, past any article, is usually who or what it is about."""
+    terms = tokens.terms(_ANNOUNCES_A_CHANGE.sub("", candidate.hit.passage))
+    return [term for term in terms[:2] if term not in ("the", "a", "an")][:1]
 
 
 def _word_overlap(candidates: Sequence[Candidate]) -> Array:
