@@ -15,6 +15,8 @@ from yoriai.ledger.snapshots import BLOCK
 from yoriai.ledger.tenant import Ledger, TenantState, Transaction
 from yoriai.model.errors import StorageError
 
+_DROPPED_ROWS_KEPT = 1_024
+
 
 class Follower:
     def __init__(self, tiers: Sequence[str] = memories.HOT_TIERS) -> None:
@@ -94,7 +96,7 @@ class Follower:
     def _must_restart(self, catalog: Catalog, state: TenantState) -> bool:
         if (state.epoch, state.space_json) != (self._state.epoch, self._state.space_json):
             return True
-        return state.seq < self._state.seq or catalog.dropped > max(len(catalog) // 2, BLOCK)
+        return state.seq < self._state.seq or catalog.dropped > max(len(catalog) // 2, _DROPPED_ROWS_KEPT)
 
     def _catch_up(self, catalog: Catalog, ledger: Ledger, state: TenantState) -> None:
         position = self._state.seq

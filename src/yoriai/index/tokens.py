@@ -38,6 +38,7 @@ _PUNCTUATION = str.maketrans(
 )
 _LONGEST_TERM = 128
 _LONGEST_CACHED = 32
+_ONE_OFF = re.compile(r"(?:\d\D*){5}")  # ids never stop coming, and would fill the cache
 _CACHE_SIZE = 200_000
 
 # Stemmers for scripts that imply one main language. Everything else is stemmed as English.
@@ -122,7 +123,7 @@ class _ChunkCache(dict[str, tuple[T, ...]]):
 
     def __missing__(self, chunk: str) -> tuple[T, ...]:
         found = tuple(self._analyse(chunk))
-        if len(chunk) <= _LONGEST_CACHED:
+        if len(chunk) <= _LONGEST_CACHED and (chunk.isalpha() or not _ONE_OFF.search(chunk)):
             if len(self) >= _CACHE_SIZE:
                 self.clear()
             self[chunk] = found
