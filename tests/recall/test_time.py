@@ -103,7 +103,6 @@ def test_a_parsed_date_boosts_and_a_filter_excludes(office):
     [
         ("When is the release?", "The release is on Friday.", "The release is on Monday."),
         ("Which database do we use?", "We use MySQL as our database.", "We switched our database to PostgreSQL."),
-        ("Where does Aiko live?", "Aiko lives in Tokyo.", "Aiko moved to Osaka."),
         ("会議室はどこ？", "定例の会議室は3階です。", "定例の会議室は5階に変更になりました。"),
     ],
 )
@@ -113,3 +112,17 @@ def test_a_later_update_leads(office, question, old, new):
     found = office.search(question)
     assert [hit.content for hit in found[:2]] == [new, old]
     assert found[0].score >= found[1].score
+
+
+@pytest.mark.parametrize("office", ["auto"], indirect=True)
+def test_the_model_finds_an_update_in_other_words(office):
+    office.add("Aiko lives in Tokyo.", time="2024-01-01")
+    office.add("Aiko moved to Osaka.", time="2024-02-01")
+    assert office.search("Where does Aiko live?")[0].content == "Aiko moved to Osaka."
+
+
+@pytest.mark.parametrize("later", ["Aiko now has a cat.", "Aiko changed her password.", "Ben now lives in Osaka."])
+def test_a_change_to_something_else_does_not_lead(office, later):
+    office.add("Aiko lives in Tokyo.", time="2024-01-01")
+    office.add(later, time="2024-02-01")
+    assert office.search("Where does Aiko live?")[0].content == "Aiko lives in Tokyo."

@@ -31,7 +31,7 @@ _ANNOUNCES_A_CHANGE = re.compile(
 )
 _COMPARED = 5
 _CLOSE_CALL = 4.0
-_SAME_TOPIC = 0.55
+_SAME_TOPIC = 0.7
 _REPEATED_MEANING = 0.8
 _REPEATED_WORDS = 0.65
 _REPEAT_PENALTY = 12.0
@@ -83,15 +83,16 @@ def _updates(old: Candidate, new: Candidate, cosine: float | None) -> bool:
     before, after = old.record, new.record
     if (after.happened_at, after.origin) < (before.happened_at, before.origin):
         return False
-    if (after.title, after.speaker) != (before.title, before.speaker) or old.hit.why.signals.keys() & {
-        "id",
-        "feedback",
-    }:
+    is_pinned = old.hit.why.signals.keys() & {"id", "feedback"}
+    if is_pinned or (after.title, after.speaker) != (before.title, before.speaker):
         return False
     gap, covers = old.log_share - new.log_share, new.hit.why.coverage >= old.hit.why.coverage - 1e-6
-    if _ANNOUNCES_A_CHANGE.search(new.hit.passage) and new.hit.why.words:
-        same_topic = (cosine or 0) > _SAME_TOPIC or _word_overlap([old, new])[0, 1] > 0.3
-        return bool(same_topic and (covers or _opening(old) == _opening(new)))
+    if _ANNOUNCES_A_CHANGE.search(new.hit.passage):
+        # Sharing a subject is not enough: "Aiko now has a cat" says nothing of where she lives.
+        opening = _opening(new)
+        shared = set(tokens.terms(" ".join(set(old.hit.why.words) & set(new.hit.why.words)))) - set(opening)
+        same_topic = (cosine or 0) > _SAME_TOPIC or (shared and _word_overlap([old, new])[0, 1] > 0.3)
+        return bool(same_topic and (covers or opening == _opening(old)))
     return (
         covers
         and gap < _CLOSE_CALL
