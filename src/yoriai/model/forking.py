@@ -4,6 +4,7 @@ import os
 import threading
 import time
 import weakref
+from functools import cache
 
 _PATIENCE_SECONDS = 0.1
 
@@ -73,6 +74,16 @@ def _after_in_child() -> None:
     _release()
     for watcher in list(_watching):
         watcher.after_fork_in_child()
+
+
+@cache
+def go_before_filelock() -> None:
+    """Call this after importing filelock, which stops its locks for a fork.
+
+    Hooks run last first. If its hook ran before ours, we would wait for a thread that it had stopped.
+    """
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=_before)
 
 
 if hasattr(os, "register_at_fork"):

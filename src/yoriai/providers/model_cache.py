@@ -12,6 +12,7 @@ import orjson
 import simsimd
 
 from yoriai.model.errors import ModelError
+from yoriai.model.forking import go_before_filelock
 
 _REQUIRED = ("config.json", "tokenizer.json", "model.safetensors")
 _OPTIONAL = ("sentence_bert_config.json", "config_sentence_transformers.json", "1_Pooling/config.json", "modules.json")
@@ -31,6 +32,7 @@ def prepared(model: str, int8: bool = True) -> Path:
     from filelock import FileLock
 
     folder.parent.mkdir(parents=True, exist_ok=True)
+    go_before_filelock()
     with FileLock(f"{folder}.lock"):
         if not folder.is_dir():
             source = local or _download(model)

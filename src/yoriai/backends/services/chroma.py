@@ -13,6 +13,7 @@ from yoriai.index.arrays import Array
 from yoriai.ledger.partitions import Partition
 from yoriai.model.errors import StorageError
 from yoriai.model.extras import needs_extra
+from yoriai.model.forking import go_before_filelock
 
 with needs_extra("chroma"):
     import chromadb
@@ -98,6 +99,7 @@ class EmbeddedChroma(_Chroma):
         if EmbeddedChroma._started_by not in (None, os.getpid()):
             raise StorageError("it cannot run in a forked process")
         self._folder.mkdir(mode=0o700, exist_ok=True)
+        go_before_filelock()
         self._lock = filelock.FileLock(self._folder / "yoriai.lock", mode=0o600, thread_local=False, is_singleton=True)
         try:
             self._lock.acquire(blocking=False)

@@ -13,7 +13,7 @@ from yoriai.ledger import schema
 from yoriai.ledger.database import Connection, Reader, Row, T
 from yoriai.ledger.journal.file import Journal
 from yoriai.model.errors import StorageError
-from yoriai.model.forking import held_off
+from yoriai.model.forking import go_before_filelock, held_off
 
 _BUSY_SECONDS = 60
 
@@ -96,6 +96,7 @@ class JournalDatabase:
 
     @contextmanager
     def _exclusive(self) -> Iterator[Journal]:
+        go_before_filelock()
         lock = filelock.FileLock(f"{self.path}.lock", mode=0o600)
         with held_off(), self._writing:
             try:

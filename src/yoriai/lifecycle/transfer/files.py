@@ -11,6 +11,7 @@ import apsw
 
 from yoriai.ledger.sqlite import SQLiteDatabase
 from yoriai.model.errors import Conflict, FormatError, InvalidInput, NotFound, StorageError
+from yoriai.model.forking import go_before_filelock
 from yoriai.model.wording import listed
 
 _DRAFT, _SCRATCH = ".yoriai-draft-", "yoriai-scratch-"
@@ -76,6 +77,7 @@ def _temporary_folder(parent: Path, prefix: str) -> Iterator[Path]:
 
     _sweep(parent, prefix)
     temporary = tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True)
+    go_before_filelock()
     with temporary as folder, FileLock(Path(folder, _IN_USE)):
         yield Path(folder)
 
@@ -87,6 +89,7 @@ def _sweep(parent: Path, prefix: str) -> None:
     for folder in parent.glob(f"{prefix}*"):
         with suppress(OSError):  # it is in use, or another user's
             if not folder.is_symlink() and any(file.name != _IN_USE for file in folder.iterdir()):
+                go_before_filelock()
                 with FileLock(folder / _IN_USE, timeout=0):
                     shutil.rmtree(folder)
 
